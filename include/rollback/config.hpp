@@ -14,6 +14,8 @@
 
 namespace rollback {
 
+struct Zstd;
+
 /// What this machine does when it loses another.
 enum class OnDisconnect {
   halt,              ///< End the match.
@@ -36,6 +38,12 @@ enum class Protocol {
 
 /// The enumerator's name.
 [[nodiscard]] std::string_view to_string(Protocol value) noexcept;
+
+/// What the machines do when their states differ.
+enum class OnDesync {
+  report,  ///< They raise EventKind::desync_detected, and play on apart.
+  repair,  ///< They raise it, return to the state that most of them have, and play on together.
+};
 
 /// The settings of a session. Those marked "shared" must be equal on all machines, and the
 /// handshake checks that. A timeout of `Duration::max()` never expires.
@@ -124,6 +132,27 @@ struct Config {
   /// With `automatic`, a match that has a reserved slot and no content id is played in v2, since
   /// any implementation may come.
   Protocol protocol = Protocol::automatic;
+
+  /// With `repair`, a tie goes to the lowest slot, so a player can impose a state: never use it for
+  /// ranked play. It needs the native protocol and checksums. Shared.
+  OnDesync on_desync = OnDesync::report;
+
+  /// Repairs in one match, 1 to 1,000. The next desync ends it as EndReason::desynced. Shared.
+  int max_repairs = 3;
+
+  /// How long each machine may keep the match paused in all, up to 24 hours; see
+  /// P2PSession::pause. Shared.
+  Duration pause_budget{};
+
+  /// The match begins from the state that this player's game has at its first tick, and the other
+  /// machines load that. With -1, each game begins as it is. It needs the native protocol. Shared.
+  int starting_player = -1;
+
+  /// The number of the first frame. Only the machine of `starting_player` reads it.
+  Frame starting_frame = 0;
+
+  /// Set it to rollback::zstd() to compress the states that go to machines which have set it too.
+  const Zstd* zstd = nullptr;
 };
 
 }  // namespace rollback

@@ -42,6 +42,18 @@ enum class MismatchField {
                       ///< machine, and the one that it took.
   neutral_input,      ///< Config::neutral_input. The values are digests.
   player_list,        ///< Which machine plays the other slots. The values are digests.
+  max_repairs,        ///< Config::max_repairs, which counts as 0 with OnDesync::report.
+  pause_budget,       ///< Config::pause_budget, in milliseconds.
+  starting_player,    ///< Config::starting_player, plus 1.
+};
+
+/// What is wrong with a state that another machine offered.
+enum class StateFault {
+  none,       ///< Nothing.
+  too_large,  ///< It is larger than our Config::max_state_size.
+  corrupt,    ///< It does not have the checksum that was promised.
+  invalid,    ///< Game::is_valid refused it.
+  unvouched,  ///< No second machine has the same checksum.
 };
 
 /// The first difference between this machine and another.
@@ -79,6 +91,13 @@ enum class EventKind {
   spectator_left,  ///< `peer` has lost its place, for `reason`; if `incompatible`, see `mismatch`.
   ticking_too_fast,  ///< This game ticks `count` times a second, far above Config::fps. Raised
                      ///< once.
+  state_refused,     ///< We did not load the state before `frame` from `peer`, for `fault`.
+  repaired,  ///< All play on from one state before `frame`; `count` repairs so far. `peer` had that
+             ///< state, or is empty if we kept ours. See `local_checksum`.
+  paused,    ///< `player`, who may be local, has paused the match before `frame`.
+  unpaused,  ///< That pause is over: `player` resumed, left, or used up Config::pause_budget.
+  loading,   ///< We wait before `frame` for `peer` to load a stage or a state.
+  loaded,    ///< We no longer wait for `peer` to load.
 };
 
 /// The enumerator's name.
@@ -99,6 +118,8 @@ struct Event {
   /// With MismatchField::content_id, unless either machine has only protocol v2.
   std::optional<ContentId> remote_content_id{};
 
+  StateFault fault = StateFault::none;  ///< Why a state was refused.
+
   /// A sentence that a player can read. It counts players from 1.
   [[nodiscard]] std::string to_string() const;
 };
@@ -113,5 +134,8 @@ struct Event {
 
 /// The enumerator's name.
 [[nodiscard]] std::string_view to_string(MismatchField value) noexcept;
+
+/// The enumerator's name.
+[[nodiscard]] std::string_view to_string(StateFault value) noexcept;
 
 }  // namespace rollback

@@ -28,6 +28,11 @@ struct Step {
   std::span<const Input> inputs;  ///< One for each player, by slot.
   bool resimulating = false;      ///< This frame ran before, and is being corrected.
   bool speculative = false;       ///< This frame runs ahead only to be shown, and will be undone.
+
+  /// This frame will not be shown, because the session is catching up, seeking or correcting a
+  /// guess. A game that draws or mixes sound in Game::advance may skip that. The state must not
+  /// depend on it.
+  bool hidden = false;
 };
 
 /// The simulation that a session drives. It is passed to each tick and never stored.

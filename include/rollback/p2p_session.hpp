@@ -67,10 +67,10 @@ public:
   /// A match on this machine alone, for 1 to 16 players.
   static Result<P2PSession> create_local(const Config& config, int player_count);
 
-  /// Enters a match that is under way, in the one local slot of `players`, which the others have
-  /// reserved or dropped. Ticks return TickStatus::connecting until the game has been loaded with
-  /// the match's state. `coordinator` is a slot of the machine to ask; with -1, any that
-  /// answers.
+  /// Enters a match that is under way, in the local slots of `players`, which the others have
+  /// reserved or dropped. Protocol v2 takes only one. Ticks return TickStatus::connecting until the
+  /// game has loaded the match's state and caught up; see progress(). `coordinator` is a slot of
+  /// the machine to ask; with -1, any that answers.
   static Result<P2PSession> join(const Config& config, std::span<const Player> players,
                                  NonBlockingSocket& socket, int coordinator = -1);
 

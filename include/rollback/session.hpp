@@ -31,6 +31,23 @@ enum class TickStatus {
 /// The enumerator's name.
 [[nodiscard]] std::string_view to_string(TickStatus value) noexcept;
 
+/// What keeps a session from its next frame.
+enum class Activity {
+  receiving_state,  ///< A state is on its way from another machine. It is counted in bytes.
+  catching_up,      ///< The session plays the frames since that state. It is counted in frames.
+  seeking,          ///< A replay runs to the frame that was sought. It is counted in frames.
+};
+
+/// The enumerator's name.
+[[nodiscard]] std::string_view to_string(Activity value) noexcept;
+
+/// How far a session is with something that takes many ticks.
+struct Progress {
+  Activity activity = Activity::receiving_state;  ///< What it is doing.
+  std::uint64_t done = 0;                         ///< It may fall, if the work starts again.
+  std::uint64_t total = 0;                        ///< Above 0, and it may grow.
+};
+
 /// The settings of a recording.
 struct RecordingConfig {
   /// Whatever the game needs to set the match up again, in up to 64 KiB. It is copied.
@@ -94,6 +111,9 @@ public:
 
   /// Why the session ended, or nothing while it goes on.
   [[nodiscard]] std::optional<EndReason> end_reason() const noexcept;
+
+  /// For a progress bar. Nothing while the session simply plays or waits.
+  [[nodiscard]] std::optional<Progress> progress() const noexcept;
 
   /// Totals since creation.
   [[nodiscard]] SessionStats stats() const noexcept;

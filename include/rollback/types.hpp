@@ -49,6 +49,7 @@ inline constexpr std::size_t max_content_id_size = 256;      ///< Bytes.
 inline constexpr int max_observers = 8;                      ///< FrameObservers on one session.
 inline constexpr int max_spectators = 32;                    ///< Spectators of one host.
 inline constexpr int max_hosts = 4;                          ///< Hosts of one spectator.
+inline constexpr Frame max_starting_frame = 2'000'000'000;   ///< For Config::starting_frame.
 }  // namespace limits
 
 }  // namespace rollback

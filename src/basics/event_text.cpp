@@ -77,6 +77,9 @@ std::string mismatch_text(const Event& event) {
   if (field == MismatchField::neutral_input) {
     return " has a different input for pressing nothing. Use the same version of the game.";
   }
+  if (field == MismatchField::starting_player) {
+    return " expects the match to begin from another player's state.";
+  }
   const std::string advice = ". Every machine must list the players in the same order.";
   if (field == MismatchField::player_slot) {
     return " should play slot " + std::to_string(local) + " but claims slot " +
@@ -87,6 +90,21 @@ std::string mismatch_text(const Event& event) {
   }
   return " has different settings: " + std::string(to_string(field)) + " is " +
          std::to_string(local) + " here and " + std::to_string(remote) + " there.";
+}
+
+std::string_view fault_text(StateFault fault) {
+  switch (fault) {
+    case StateFault::too_large:
+      return "is too large for this game.";
+    case StateFault::corrupt:
+      return "is damaged.";
+    case StateFault::unvouched:
+      return "no other machine confirms.";
+    case StateFault::none:
+    case StateFault::invalid:
+      break;
+  }
+  return "this game cannot load.";
 }
 
 std::string predicate_of(const Event& event) {
@@ -135,6 +153,18 @@ std::string predicate_of(const Event& event) {
     case EventKind::recording_overflow:
       return " ran out of room for its replay, which stops before frame " +
              std::to_string(event.frame) + ".";
+    case EventKind::state_refused:
+      return " offered a game state that " + std::string(fault_text(event.fault));
+    case EventKind::repaired:
+      return event.peer == Address() ? " is back in sync." : " brought this game back in sync.";
+    case EventKind::paused:
+      return " paused the match.";
+    case EventKind::unpaused:
+      return " is no longer pausing the match.";
+    case EventKind::loading:
+      return " is loading.";
+    case EventKind::loaded:
+      return " is no longer loading.";
   }
   return {};
 }

@@ -48,6 +48,12 @@ std::string_view to_string(EventKind value) noexcept {
     ROLLBACK_NAME(spectator_joined);
     ROLLBACK_NAME(spectator_left);
     ROLLBACK_NAME(ticking_too_fast);
+    ROLLBACK_NAME(state_refused);
+    ROLLBACK_NAME(repaired);
+    ROLLBACK_NAME(paused);
+    ROLLBACK_NAME(unpaused);
+    ROLLBACK_NAME(loading);
+    ROLLBACK_NAME(loaded);
   }
   return "unknown";
 }
@@ -85,6 +91,26 @@ std::string_view to_string(ErrorCode value) noexcept {
   return "unknown";
 }
 
+std::string_view to_string(StateFault value) noexcept {
+  switch (value) {
+    ROLLBACK_NAME(none);
+    ROLLBACK_NAME(too_large);
+    ROLLBACK_NAME(corrupt);
+    ROLLBACK_NAME(invalid);
+    ROLLBACK_NAME(unvouched);
+  }
+  return "unknown";
+}
+
+std::string_view to_string(Activity value) noexcept {
+  switch (value) {
+    ROLLBACK_NAME(receiving_state);
+    ROLLBACK_NAME(catching_up);
+    ROLLBACK_NAME(seeking);
+  }
+  return "unknown";
+}
+
 std::string_view to_string(TickStatus value) noexcept {
   switch (value) {
     ROLLBACK_NAME(connecting);
@@ -109,6 +135,9 @@ std::string_view to_string(MismatchField value) noexcept {
     ROLLBACK_NAME(player_slot);
     ROLLBACK_NAME(neutral_input);
     ROLLBACK_NAME(player_list);
+    ROLLBACK_NAME(max_repairs);
+    ROLLBACK_NAME(pause_budget);
+    ROLLBACK_NAME(starting_player);
   }
   return "unknown";
 }

@@ -78,7 +78,7 @@ Result<void> Witness::Impl::start(const WitnessConfig& witness, const Config& co
                  "a signed record needs a RecordingConfig::buffer_size of at least 65536");
   }
   // The game of a joiner comes from another machine, which could so have it sign a wrong state.
-  if (detail::SessionCore::of(*session_).match.joins_late) {
+  if (detail::SessionCore::of(*session_).match.may_begin_with_state) {
     signs_nothing_ = true;
     return session_->start_recording(witness.recording);
   }

@@ -47,7 +47,7 @@ Result<void> Session::start_recording(const RecordingConfig& config) noexcept {
     return checked;
   }
   std::unique_ptr<detail::Recorder> recorder(new (std::nothrow) detail::Recorder(
-      header_of(core_->match), config, core_->match.joins_late, core_->events));
+      header_of(core_->match), config, core_->match.may_begin_with_state, core_->events));
   if (!recorder || recorder->out_of_memory()) {
     return Error(ErrorCode::out_of_memory, "not enough memory to record with a buffer_size of ",
                  config.buffer_size, ", a history_size of ", config.history_size,

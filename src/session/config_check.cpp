@@ -5,6 +5,8 @@
 namespace rollback::detail {
 namespace {
 
+constexpr int max_repairs = 1000;
+
 Result<void> check_timeout(std::string_view field, Duration timeout) noexcept {
   if (timeout <= Duration::zero()) {
     return Error(ErrorCode::invalid_config, field,
@@ -43,6 +45,16 @@ Result<void> check_config(const Config& config) noexcept {
                   static_cast<int>(Protocol::native)),
       check_range("Config::run_ahead", config.run_ahead, 0, limits::max_run_ahead),
       check_range("Config::save_interval", config.save_interval, 1, limits::max_save_interval),
+      check_range("Config::on_desync", static_cast<int>(config.on_desync), 0,
+                  static_cast<int>(OnDesync::repair)),
+      check_range("Config::max_repairs", config.max_repairs, 1, max_repairs),
+      config.on_desync == OnDesync::repair && config.checksum_interval == 0
+          ? Error(ErrorCode::invalid_config, "OnDesync::repair needs a Config::checksum_interval")
+          : Result<void>(),
+      check_range("Config::pause_budget, in seconds,",
+                  std::chrono::floor<std::chrono::seconds>(config.pause_budget).count(), 0,
+                  24 * 3600),
+      check_range("Config::starting_frame", config.starting_frame, 0, limits::max_starting_frame),
   });
 }
 

@@ -25,7 +25,7 @@ P2PCore::P2PCore(const Config& config, const Roster& roster) noexcept
       stall_(config, roster_, inputs_, events, stats),
       ending_(config.disconnect_timeout),
       losses_(roster_, ending_, events) {
-  match.joins_late = roster.joining;
+  match.may_begin_with_state = roster.joining;
 }
 
 Result<void> P2PCore::connect(const Config& config, NonBlockingSocket& socket) noexcept {

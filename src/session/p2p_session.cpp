@@ -108,7 +108,7 @@ Result<void> P2PSession::ban(int player) noexcept {
 }
 
 Result<void> P2PSession::add_spectator(const Address& address) noexcept {
-  if (core().match.joins_late) {
+  if (core().match.may_begin_with_state) {
     return Error(ErrorCode::invalid_state,
                  "a spectator starts at frame 0, and this machine joined the match later");
   }

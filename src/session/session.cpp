@@ -21,7 +21,8 @@ SessionCore::SessionCore(const Config& config, std::size_t players, SlotSet loca
             .input_delay = config.input_delay,
             .checksum_interval = config.checksum_interval,
             .content_id_size = config.content_id.size(),
-            .content_id = {}},
+            .content_id = {},
+            .max_repairs = config.on_desync == OnDesync::repair ? config.max_repairs : 0},
       clock(config.clock != nullptr ? config.clock : &steady_clock()),
       schedule(frame_time_of(config.fps)) {
   std::ranges::copy(config.content_id, match.content_id.begin());
@@ -163,6 +164,10 @@ Frame Session::confirmed_frame() const noexcept {
 
 std::optional<EndReason> Session::end_reason() const noexcept {
   return core_->end_reason;
+}
+
+std::optional<Progress> Session::progress() const noexcept {
+  return core_->progress();
 }
 
 SessionStats Session::stats() const noexcept {

@@ -60,7 +60,8 @@ struct MatchInfo {
   int checksum_interval;
   std::size_t content_id_size;
   std::array<char, limits::max_content_id_size> content_id;
-  bool joins_late = false;
+  bool may_begin_with_state = false;  // Recording::begin_with may be called.
+  int max_repairs = 0;                // And Recording::repair, this often.
 };
 
 // What every kind of session has behind its public handle. It never moves.
@@ -84,6 +85,7 @@ public:
   [[nodiscard]] virtual std::optional<PeerStats> link_stats(int /*player*/) const noexcept {
     return std::nullopt;
   }
+  [[nodiscard]] virtual std::optional<Progress> progress() const noexcept { return std::nullopt; }
   // The state before current_frame(), before the first frame or after the end. The session keeps
   // it, so that it is not saved twice.
   virtual Result<Bytes> present_state(Game& game);

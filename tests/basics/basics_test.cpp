@@ -154,9 +154,11 @@ void check_names(Enum last, std::string_view last_name) {
 
 TEST_CASE("enumerators have names for logs") {
   check_names(ErrorCode::not_signed, "not_signed");
-  check_names(EventKind::ticking_too_fast, "ticking_too_fast");
+  check_names(EventKind::loaded, "loaded");
   check_names(EndReason::join_failed, "join_failed");
-  check_names(MismatchField::player_slot, "player_slot");
+  check_names(MismatchField::starting_player, "starting_player");
+  check_names(StateFault::unvouched, "unvouched");
+  check_names(Activity::seeking, "seeking");
   check_names(RejectReason::bad_snapshot, "bad_snapshot");
   check_names(TickStatus::ended, "ended");
 }

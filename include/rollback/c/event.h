@@ -41,7 +41,10 @@ enum {
   ROLLBACK_MISMATCH_CONTENT_ID = 8,         ///< rollback_config::content_id, as digests.
   ROLLBACK_MISMATCH_PLAYER_SLOT = 9,        ///< The slot that we gave it, and the one that it took.
   ROLLBACK_MISMATCH_NEUTRAL_INPUT = 10,     ///< rollback_config::neutral_input, as digests.
-  ROLLBACK_MISMATCH_PLAYER_LIST = 11        ///< Which machine plays the other slots, as digests.
+  ROLLBACK_MISMATCH_PLAYER_LIST = 11,       ///< Which machine plays the other slots, as digests.
+  ROLLBACK_MISMATCH_MAX_REPAIRS = 12,       ///< The limit on repairs; 0 where they are off.
+  ROLLBACK_MISMATCH_PAUSE_BUDGET = 13,      ///< The budget for pauses, in milliseconds.
+  ROLLBACK_MISMATCH_STARTING_PLAYER = 14    ///< Whose state the match begins from, plus 1.
 };
 
 /// What happened. Skip a kind that you do not know: later releases may add more.
@@ -61,7 +64,13 @@ enum {
   ROLLBACK_EVENT_SNAPSHOT_LOADED = 12,    ///< We joined with the state before `frame`.
   ROLLBACK_EVENT_SPECTATOR_JOINED = 13,   ///< `peer` has begun to watch through this machine.
   ROLLBACK_EVENT_SPECTATOR_LEFT = 14,     ///< `peer` has lost its place, for `reason`.
-  ROLLBACK_EVENT_TICKING_TOO_FAST = 15    ///< This game ticks `count` times a second. Raised once.
+  ROLLBACK_EVENT_TICKING_TOO_FAST = 15,   ///< This game ticks `count` times a second. Raised once.
+  ROLLBACK_EVENT_STATE_REFUSED = 16,      ///< We did not load the state that `peer` offered.
+  ROLLBACK_EVENT_REPAIRED = 17,           ///< All play on from one state before `frame`.
+  ROLLBACK_EVENT_PAUSED = 18,             ///< `player` has paused the match before `frame`.
+  ROLLBACK_EVENT_UNPAUSED = 19,           ///< That pause is over.
+  ROLLBACK_EVENT_LOADING = 20,            ///< We wait before `frame` for `peer` to load.
+  ROLLBACK_EVENT_LOADED = 21              ///< We no longer wait for `peer` to load.
 };
 
 /// Something that the game may want to show or log. Its kind says which fields apply.
