@@ -78,6 +78,7 @@ rollback_add_library(core
   replay/recorder.cpp
   replay/replay.cpp
   replay/replay_contents.cpp
+  replay/replay_core.cpp
   replay/replay_session.cpp
   replay/replay_writer.cpp
   replay/session_recording.cpp

@@ -112,6 +112,13 @@ Result<Divergence> find_divergence(const Replay& first, const Replay& second) {
     result.kind = Divergence::Kind::states;
     result.frame = result.state_frame;
   }
+  // The first state has no checksum among the frames.
+  if (result.state_frame == 0) {
+    result.kind = Divergence::Kind::states;
+    result.frame = 0;
+    result.last_agreed = no_frame;
+    result.inputs.clear();
+  }
   if (result.first_shared > result.last_shared) {
     if (result.kind == Divergence::Kind::none) {
       return Error(ErrorCode::invalid_argument, "the files have no frame in common");

@@ -86,6 +86,8 @@ void print(const Divergence& found) {
     // A rematch can have the same settings and metadata.
     std::cout
         << "Machines in one match confirm the same inputs, so these may be different matches.\n";
+  } else if (found.frame == 0) {
+    std::cout << "The files part at frame 0: the games began in different states.\n";
   } else {
     // Inputs that one file lacks matter, unless the states agreed after them.
     const bool inputs_known = found.frame <= found.last_shared + 1 &&

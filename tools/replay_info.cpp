@@ -62,6 +62,10 @@ Json json_of(const Replay& replay) {
       {"metadata", printable(info.metadata)},
       {"metadata_hex", detail::hex_of(info.metadata)},
       {"incident", replay.incident() != nullptr ? json_of(*replay.incident()) : Json()},
+      {"start_state_size", info.start_state ? Json(info.start_state->size()) : Json()},
+      {"repairs",
+       json_array(replay.repairs(), [](const ReplayState& repair) { return Json(repair.frame); })},
+      {"keyframe_count", replay.keyframes().size()},
   });
 }
 
@@ -120,6 +124,16 @@ void print(const Replay& replay) {
   const int length = info.frame_count / config.fps;
   row("frames") << info.frame_count << " from frame " << info.first_frame << " (" << length / 60
                 << " min " << length % 60 << " s), " << replay.checksums().size() << " checksums\n";
+  if (info.start_state) {
+    row("begins") << "from a state of " << info.start_state->size() << " bytes\n";
+  }
+  for (const ReplayState& repair : replay.repairs()) {
+    row("repair") << "before frame " << repair.frame << ", to a state of " << repair.state.size()
+                  << " bytes\n";
+  }
+  if (!replay.keyframes().empty()) {
+    row("keyframes") << replay.keyframes().size() << '\n';
+  }
   row("ended") << (info.end_reason ? to_string(*info.end_reason) : "(not recorded)") << '\n';
   if (!info.metadata.empty()) {
     row("metadata") << printable(info.metadata) << '\n';

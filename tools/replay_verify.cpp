@@ -26,7 +26,10 @@ Json json_of(const evidence::Verdict& verdict, const Replay& replay) {
                        {"vouched_frames", verdict.vouched_frames},
                        {"finished", verdict.finished},
                        {"signed_frames", verdict.signed_frames},
-                       {"findings", json_array(verdict.findings, finding_json)}});
+                       {"findings", json_array(verdict.findings, finding_json)},
+                       {"repairs", json_array(replay.repairs(), [](const ReplayState& repair) {
+                          return Json(repair.frame);
+                        })}});
 }
 
 void print(const evidence::Verdict& verdict, const Replay& replay) {
@@ -46,6 +49,9 @@ void print(const evidence::Verdict& verdict, const Replay& replay) {
   }
   for (const evidence::Finding& finding : verdict.findings) {
     std::cout << to_string(finding.standing()) << ": " << finding.to_string() << '\n';
+  }
+  for (const ReplayState& repair : replay.repairs()) {
+    std::cout << "A repair replaces the state before frame " << repair.frame << ".\n";
   }
   std::cout << "States were not simulated; that takes the game, through evidence::verify_replay.\n";
 }

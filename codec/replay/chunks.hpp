@@ -29,7 +29,10 @@ inline constexpr std::size_t chunk_overhead = chunk_head_size + 8;
 enum class ChunkType : std::uint32_t {
   header = 0x44414548,    // HEAD
   start = 0x54525453,     // STRT
+  initial = 0x54494E49,   // INIT
   frames = 0x534D5246,    // FRMS
+  repair = 0x52504552,    // REPR
+  keyframe = 0x6679656B,  // keyf
   incident = 0x64636E69,  // incd
   state = 0x74617473,     // stat
   note = 0x65746F6E,      // note

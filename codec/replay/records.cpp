@@ -150,6 +150,17 @@ std::optional<ReplayStart> read_start(Bytes payload) noexcept {
   return ReplayStart{frame, has_state == 1 ? std::optional(state) : std::nullopt};
 }
 
+void write_record(PayloadWriter& out, const ReplayState& state) noexcept {
+  out.number<Frame>(state.frame);
+  out.blob(state.state);
+}
+
+std::optional<ReplayState> read_replay_state(Bytes payload) noexcept {
+  PayloadReader in(payload);
+  const ReplayState state{in.number<Frame>(), in.blob()};
+  return in.ok() ? std::optional(state) : std::nullopt;
+}
+
 void write_record(PayloadWriter& out, const ReplayEnd& end) noexcept {
   out.number<std::uint8_t>(end.overflowed);
   out.number<std::uint8_t>(end.reason ? static_cast<int>(*end.reason) + 1 : 0);

@@ -35,6 +35,9 @@ struct ReplayStart {
   std::optional<Bytes> state{};
 };
 
+// No chunk that holds just a state is longer than that state by more than this.
+inline constexpr std::size_t state_chunk_overhead = chunk_overhead + 32;
+
 struct ReplayEnd {
   static constexpr std::size_t chunk_size = chunk_overhead + 2;
 
@@ -44,6 +47,7 @@ struct ReplayEnd {
 
 void write_record(PayloadWriter& out, const ReplayHeader& header) noexcept;
 void write_record(PayloadWriter& out, const ReplayStart& start) noexcept;
+void write_record(PayloadWriter& out, const ReplayState& state) noexcept;
 void write_record(PayloadWriter& out, const ReplayEnd& end) noexcept;
 void write_record(PayloadWriter& out, const ReplayNote& note) noexcept;
 void write_record(PayloadWriter& out, const Incident& incident) noexcept;  // Without its states.
@@ -53,6 +57,7 @@ void write_record(PayloadWriter& out, const IncidentState& state) noexcept;
 // and whether a Field fits its state.
 std::optional<ReplayHeader> read_header(Bytes payload) noexcept;
 std::optional<ReplayStart> read_start(Bytes payload) noexcept;
+std::optional<ReplayState> read_replay_state(Bytes payload) noexcept;
 std::optional<ReplayEnd> read_end(Bytes payload) noexcept;
 std::optional<ReplayNote> read_note(Bytes payload) noexcept;
 std::optional<Incident> read_incident(Bytes payload, std::size_t players) noexcept;

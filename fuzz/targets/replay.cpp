@@ -1,6 +1,7 @@
 // Any bytes as a replay or incident file: as they are, and with their checks repaired. What opens
 // is read, played and sought in.
 
+#include <algorithm>
 #include <cstring>
 #include <limits>
 #include <map>
@@ -37,18 +38,19 @@ ByteVector with_sound_checks(Bytes input) {
 class Viewer final : public Game, public FrameObserver {
 public:
   explicit Viewer(const Replay& replay)
-      : replay_(replay), observed_end_(replay.info().first_frame) {}
+      : replay_(replay),
+        observed_end_(replay.info().first_frame),
+        has_usable_keyframe_(
+            std::ranges::any_of(replay.keyframes(), [&](const ReplayState& keyframe) {
+              return replay.frame(keyframe.frame)->checksum == checksum_of(keyframe.state);
+            })) {}
 
   std::size_t save(std::span<std::byte> buffer) override {
     std::memcpy(buffer.data(), &hash_, sizeof(hash_));
     return sizeof(hash_);
   }
 
-  [[nodiscard]] bool is_valid(Bytes state) const override {
-    const bool valid = state.size() >= sizeof(hash_);
-    refused_a_state = refused_a_state || !valid;
-    return valid;
-  }
+  [[nodiscard]] bool is_valid(Bytes state) const override { return state.size() >= sizeof(hash_); }
 
   void load(Bytes state) override {
     require(is_valid(state), "a state that the game would refuse is never loaded");
@@ -60,20 +62,23 @@ public:
     const std::optional<ReplayFrame> recorded = replay_.frame(step.frame);
     require(recorded && digest_of(recorded->inputs()) == digest_of(step.inputs),
             "playback runs the recorded inputs");
-    require(hashes_.try_emplace(step.frame, hash_).first->second == hash_,
+    // A keyframe with the right checksum may still not follow from the frames before it.
+    require(hashes_.try_emplace(step.frame, hash_).first->second == hash_ || has_usable_keyframe_,
             "a frame has one state, however it is reached");
     hash_ = mix(hash_, digest_of(step.inputs));
+    ++steps;
   }
 
   void on_confirmed(const ConfirmedFrame& confirmed) noexcept override {
     require(confirmed.frame == observed_end_++, "the observer gets each frame once, in order");
   }
 
-  mutable bool refused_a_state = false;
+  int steps = 0;
 
 private:
   const Replay& replay_;
   Frame observed_end_;
+  bool has_usable_keyframe_;
   std::uint64_t hash_ = 0;
   std::map<Frame, std::uint64_t> hashes_;
 };
@@ -105,6 +110,12 @@ void check_contents(const Replay& replay, std::size_t file_size) {
     const std::optional<ReplayFrame> row = replay.frame(listed.frame);
     require(row && row->checksum == listed.checksum, "each listed checksum is that of its frame");
   }
+  for (const std::span<const ReplayState> states : {replay.repairs(), replay.keyframes()}) {
+    require(std::ranges::is_sorted(states, {}, &ReplayState::frame) &&
+                (states.empty() ||
+                 (states.front().frame >= info.first_frame && states.back().frame <= end)),
+            "repairs and keyframes are in order, and within the replay");
+  }
 }
 
 // Descriptions come from the file too, and steer what a desync report reads.
@@ -125,8 +136,9 @@ bool play(const Replay& replay, Choices controls) {
   // Without a content id, a file plays only with the size that it names.
   config.max_state_size =
       config.content_id.empty() ? std::clamp<std::size_t>(config.max_state_size, 8, 64) : 64;
-  Result<ReplaySession> session =
-      ReplaySession::create(config, info.player_count, replay, {.keyframe_memory = 1024});
+  const int slice = info.config.max_prediction % 2 == 0 ? 0 : 64;
+  Result<ReplaySession> session = ReplaySession::create(
+      config, info.player_count, replay, {.keyframe_memory = 1024, .seek_slice = slice});
   if (!session) {
     return false;
   }
@@ -147,11 +159,17 @@ bool play(const Replay& replay, Choices controls) {
       must(session->set_speed((amount + 1) / (control % 4 == 2 ? 1.0 : 16.0)));
     }
     const Frame confirmed = session->confirmed_frame();
-    const Result<TickStatus> status = without_allocating([&] { return session->tick(viewer); });
-    require(!status == viewer.refused_a_state, "a tick fails exactly if its state is refused");
-    if (!status) {
-      return false;
-    }
+    do {
+      viewer.steps = 0;
+      const Result<TickStatus> status = without_allocating([&] { return session->tick(viewer); });
+      require(!status == (info.start_state && !viewer.is_valid(*info.start_state)),
+              "a tick fails exactly if the first state is refused");
+      if (!status) {
+        return false;
+      }
+      require(slice == 0 ? !session->progress() : viewer.steps <= slice,
+              "a seek takes one tick, or keeps to its slice");
+    } while (session->progress());
     require(session->confirmed_frame() >= confirmed, "the confirmed frame only rises");
     require(!target || session->current_frame() == *target, "a seek arrives");
   }

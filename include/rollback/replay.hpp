@@ -54,7 +54,7 @@ struct ReplayInfo {
   Bytes metadata{};                    ///< RecordingConfig::metadata.
   Frame first_frame = 0;               ///< Above 0 if it begins in mid-match.
   Frame frame_count = 0;               ///< Readable frames, from `first_frame` on.
-  std::optional<Bytes> start_state{};  ///< The state before a `first_frame` above 0, if embedded.
+  std::optional<Bytes> start_state{};  ///< The state before `first_frame`, if the file holds it.
 
   ReplayCondition condition = ReplayCondition::complete;  ///< Whether it is whole.
   std::optional<EndReason> end_reason{};  ///< Why the session ended, if that was recorded.
@@ -85,6 +85,12 @@ struct FrameChecksum {
 struct ReplayNote {
   std::uint32_t kind = 0;  ///< What it is, in the game's own numbering.
   Bytes bytes{};           ///< Whatever the file held.
+};
+
+/// A repair or a keyframe.
+struct ReplayState {
+  Frame frame = 0;  ///< This is the state before that frame.
+  Bytes state{};    ///< Whatever the file held, with any alignment. The game has not checked it.
 };
 
 /// A state that the recording machine had.
@@ -130,6 +136,13 @@ public:
 
   /// Every note, in the order in which they were added.
   [[nodiscard]] std::span<const ReplayNote> notes() const noexcept;
+
+  /// Each state that the match went on from after a desync, in order of frame.
+  [[nodiscard]] std::span<const ReplayState> repairs() const noexcept;
+
+  /// The states that seeks can start from, in order of frame; see
+  /// RecordingConfig::keyframe_interval.
+  [[nodiscard]] std::span<const ReplayState> keyframes() const noexcept;
 
   /// The desync that an incident file records, or null for a plain replay.
   [[nodiscard]] const Incident* incident() const noexcept;

@@ -14,6 +14,10 @@ struct PlaybackConfig {
   /// The most bytes for the states that seeks start from. They are spread evenly, at least 30
   /// frames apart, and each takes Config::max_state_size. The first is kept in any case.
   std::size_t keyframe_memory = 64ULL << 20U;
+
+  /// The most frames that one tick of a seek simulates. Set it, so that a long seek does not freeze
+  /// the game; Session::progress then says how far it is. With 0, every seek takes one tick.
+  int seek_slice = 0;
 };
 
 /// Plays a replay through the same loop as a match. At the first tick the game must be as it was
@@ -21,11 +25,14 @@ struct PlaybackConfig {
 ///
 /// current_frame() is the position, and moves both ways. confirmed_frame() is the furthest frame
 /// that was ever played, so it never falls. Observers get each frame once, in order, when it is
-/// first played or sought past, and nothing when it is played again.
+/// first played or sought past, and nothing when it is played again. A frame that a seek leaps over
+/// with a keyframe of the file comes without a state or a checksum.
 ///
 /// A state that differs from its recorded checksum raises EventKind::desync_detected, with the
-/// recorded value as the remote one, and play goes on. After the last frame the session ends as
-/// EndReason::finished, or as EndReason::desynced after such an event. A seek back revives it.
+/// recorded value as the remote one, and play goes on. A repair is loaded, and raises
+/// EventKind::repaired, each time that play reaches it. After the last frame the session ends as
+/// EndReason::finished, or as EndReason::desynced if no repair followed a desync or the game
+/// refused one. A seek back revives it.
 class ReplaySession final : public Session {
 public:
   /// Takes all the memory that playing will need, and shares the contents of `replay`. `config` is
@@ -35,12 +42,13 @@ public:
   static Result<ReplaySession> create(const Config& config, int player_count, const Replay& replay,
                                       const PlaybackConfig& playback = {});
 
-  /// Makes the next tick do nothing but move to the state before `frame`, which is from the first
-  /// frame to one past the last. The frames on the way run with Step::resimulating set, all in
-  /// that tick: from the nearest keyframe, or from the furthest that play has come.
+  /// Makes the next ticks do nothing but move to the state before `frame`, which is from the first
+  /// frame to one past the last. They start from the nearest keyframe, or from the position, and
+  /// run the frames on the way with Step::resimulating set. That takes one tick, unless
+  /// PlaybackConfig::seek_slice is set. progress() is empty again once the seek has arrived.
   Result<void> seek(Frame frame) noexcept;
 
-  /// Pauses, and makes the next tick move by `frames`, either way, as far as the replay goes.
+  /// Pauses, and moves by `frames`, either way, as far as the replay goes and as seek() does.
   /// Frames stepped forward run as played ones do. A paused session does not end.
   void step(int frames = 1) noexcept;
 

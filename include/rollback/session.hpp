@@ -64,6 +64,10 @@ struct RecordingConfig {
   /// The most bytes for the states of an incident file, up to 512 MiB. Only what is needed is
   /// taken: five times Config::max_state_size with the default settings.
   std::size_t state_memory = 128ULL << 20U;
+
+  /// Frames between the states that the replay holds for quick seeks, or 0 for none. They are
+  /// taken on checksum frames, so this needs a Config::checksum_interval, and is rounded up to it.
+  int keyframe_interval = 0;
 };
 
 /// The base of every kind of session, so that one game loop drives any of them.

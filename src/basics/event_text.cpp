@@ -154,7 +154,9 @@ std::string predicate_of(const Event& event) {
       return " ran out of room for its replay, which stops before frame " +
              std::to_string(event.frame) + ".";
     case EventKind::state_refused:
-      return " offered a game state that " + std::string(fault_text(event.fault));
+      return (event.player < 0 && event.peer == Address() ? " found a state in the replay that "
+                                                          : " offered a game state that ") +
+             std::string(fault_text(event.fault));
     case EventKind::repaired:
       return event.peer == Address() ? " is back in sync." : " brought this game back in sync.";
     case EventKind::paused:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <span>
+#include <utility>
 
 #include <rollback/types.hpp>
 
@@ -27,6 +28,16 @@ public:
     size_ += bytes.size();
   }
 
+  // Adds `count` bytes in one piece, for the caller to fill. A large state so needs no second copy.
+  std::span<std::byte> extend(std::size_t count) noexcept {
+    ROLLBACK_ASSERT(count <= room());
+    // Only while the queue does not wrap can the room be in two pieces.
+    if (index_of(size_) + count > buffer_.size()) {
+      std::ranges::copy(buffer_.subspan(std::exchange(oldest_, 0), size_), buffer_.begin());
+    }
+    return buffer_.subspan(index_of(std::exchange(size_, size_ + count)), count);
+  }
+
   // Fills `out` from `offset` bytes after the oldest.
   void peek(std::size_t offset, std::span<std::byte> out) const noexcept {
     ROLLBACK_ASSERT(offset + out.size() <= size_);
@@ -38,7 +49,7 @@ public:
 
   void drop(std::size_t count) noexcept {
     ROLLBACK_ASSERT(count <= size_);
-    oldest_ = index_of(count);
+    oldest_ = count == size_ ? 0 : index_of(count);
     size_ -= count;
   }
 

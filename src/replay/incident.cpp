@@ -83,13 +83,17 @@ codec::ReplayStart find_start(const Recorder& recorder, Frame disputed,
   recorder.visit_history(scratch, [&](Bytes payload) {
     first = first.value_or(codec::FramesDecoder(recorder.shape(), payload).first_frame());
   });
-  for (std::size_t age = 0; first > 0 && age < recorder.states().size(); ++age) {
-    const detail::KeptStates::State& state = recorder.states()[age];
-    if (state.identity.frame >= *first && state.identity.frame <= disputed) {
-      return {state.identity.frame, state.bytes()};
-    }
+  if (!first || (*first == 0 && !recorder.needs_state())) {
+    return {};
   }
-  return {.frame = first.value_or(0)};
+  // Without a state, it must not begin at frame 0: that would play from the game's own state.
+  codec::ReplayStart start{.frame = std::max(*first, 1)};
+  recorder.states().visit(disputed, [&](const detail::KeptStates::State& state) {
+    if (!start.state && state.identity.frame >= start.frame && state.identity.frame <= disputed) {
+      start = {state.identity.frame, state.bytes()};
+    }
+  });
+  return start;
 }
 
 void add_frames(ChunkFile& file, const Recorder& recorder, Frame disputed) {
@@ -148,18 +152,19 @@ Result<void> write_incident(const std::filesystem::path& path, const Session& se
                                          .remote_checksum = dispute->remote_checksum,
                                          .session_stats = core.stats,
                                          .peer_stats = core.link_stats(dispute->player)});
-  for (std::size_t age = 0; age < recorder->states().size(); ++age) {
-    const detail::KeptStates::State& kept = recorder->states()[age];
+  recorder->states().visit(dispute->frame, [&](const detail::KeptStates::State& kept) {
     IncidentState state{kept.identity.frame, kept.identity.checksum, kept.bytes()};
     game.describe(state.state, state.description);
     std::erase_if(state.description.fields,
                   [&](const Field& field) { return !detail::fits(field, state.state); });
     file.add(ChunkType::state, state);
-  }
+  });
   add_frames(file, *recorder, dispute->frame);
-  file.add(ChunkType::end, recorder->history_stopped()
-                               ? codec::ReplayEnd{.overflowed = true}
-                               : codec::ReplayEnd{.reason = core.end_reason});
+  file.add(
+      ChunkType::end,
+      codec::ReplayEnd{.overflowed = recorder->history() == Recorder::History::full,
+                       .reason = recorder->history() == Recorder::History::growing ? core.end_reason
+                                                                                   : std::nullopt});
   return file.close();
 }
 

@@ -12,7 +12,7 @@
 
 namespace rollback::detail {
 
-// Evenly spaced states of a replay, for seeks to start from. They are filled in order.
+// Evenly spaced states of a replay, for seeks to start from. Each is saved when play passes it.
 class Keyframes {
 public:
   Keyframes(Arena& arena, Frame first, Frame frame_count, std::size_t max_state_size,
@@ -31,14 +31,18 @@ public:
 
   // Where to save the state before `frame`, or null if it is not wanted or already there.
   [[nodiscard]] SavedState* vacancy(Frame frame) const noexcept {
-    SavedState& state = at_or_before(frame);
+    SavedState& state = states_[index_of(frame)];
     return offset(frame) % spacing_ == 0 && state.frame == no_frame ? &state : nullptr;
   }
 
-  // It is filled once play has passed it.
-  [[nodiscard]] SavedState& at_or_before(Frame frame) const noexcept {
-    ROLLBACK_ASSERT(frame >= first_ && offset(frame) / spacing_ < states_.size());
-    return states_[offset(frame) / spacing_];
+  // The newest that has been saved, up to `frame`. Null until the first one has been.
+  [[nodiscard]] const SavedState* at_or_before(Frame frame) const noexcept {
+    for (std::size_t count = index_of(frame) + 1; count > 0; --count) {
+      if (states_[count - 1].frame != no_frame) {
+        return &states_[count - 1];
+      }
+    }
+    return nullptr;
   }
 
 private:
@@ -47,6 +51,11 @@ private:
 
   [[nodiscard]] std::size_t offset(Frame frame) const noexcept {
     return static_cast<std::size_t>(frame - first_);
+  }
+
+  [[nodiscard]] std::size_t index_of(Frame frame) const noexcept {
+    ROLLBACK_ASSERT(frame >= first_ && offset(frame) / spacing_ < states_.size());
+    return offset(frame) / spacing_;
   }
 
   Frame first_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 #include "src/basics/assert.hpp"
 #include "src/basics/checks.hpp"
@@ -9,7 +10,6 @@
 namespace rollback::detail {
 namespace {
 
-constexpr std::size_t start_chunk_overhead = codec::chunk_overhead + 32;
 constexpr std::size_t max_replay_history_size = 256U << 20U;
 constexpr std::size_t max_state_memory = 512U << 20U;
 
@@ -28,34 +28,44 @@ std::size_t states_to_keep(const codec::ReplayHeader& terms, std::size_t memory)
 
 }  // namespace
 
-Result<void> Recorder::check(const RecordingConfig& config) noexcept {
+Result<void> Recorder::check(const RecordingConfig& config, int checksum_interval) noexcept {
   return first_error({
       check_range("the size of RecordingConfig::metadata", config.metadata.size(), 0,
                   codec::max_metadata_size),
       check_range("RecordingConfig::buffer_size", config.buffer_size, 0, limits::max_replay_size),
       check_range("RecordingConfig::history_size", config.history_size, 0, max_replay_history_size),
       check_range("RecordingConfig::state_memory", config.state_memory, 0, max_state_memory),
+      check_range("RecordingConfig::keyframe_interval", config.keyframe_interval, 0,
+                  std::numeric_limits<int>::max()),
+      config.keyframe_interval > 0 && checksum_interval == 0
+          ? Error(ErrorCode::invalid_config,
+                  "RecordingConfig::keyframe_interval needs a Config::checksum_interval")
+          : Result<void>(),
   });
 }
 
-Recorder::Recorder(const codec::ReplayHeader& terms, const RecordingConfig& config, bool joins_late,
-                   EventQueue& events) noexcept
+Recorder::Recorder(const codec::ReplayHeader& terms, const RecordingConfig& config,
+                   std::size_t states, EventQueue& events) noexcept
     : events_(&events),
       header_(terms),
       encoder_(shape(), terms.fps, arena_.take<std::byte>(chunk_capacity())),
       has_stream_(config.buffer_size > 0),
       streaming_(has_stream_),
+      // A repair also closes a chunk of frames early.
+      state_room_(states * (terms.max_state_size + codec::state_chunk_overhead + chunk_capacity())),
+      keyframe_interval_(config.keyframe_interval),
+      keyframe_room_(keyframe_interval_ > 0 ? std::max(config.buffer_size, chunk_capacity()) +
+                                                  terms.max_state_size + codec::state_chunk_overhead
+                                            : 0),
       history_(arena_.take<std::byte>(config.history_size + chunk_capacity())),
       states_(arena_, states_to_keep(terms, config.state_memory), terms.max_state_size) {
   header_.metadata = config.metadata;
   file_size_ = codec::replay_preamble_size + codec::chunk_size_of(header_);
   const std::span<std::byte> opening = arena_.take<std::byte>(file_size_);
   if (has_stream_) {
-    start_chunk_ =
-        arena_.take<std::byte>(joins_late ? terms.max_state_size + start_chunk_overhead : 0);
     // A game that drains after every tick never overflows, however small its buffer.
     stream_ = ByteRing(arena_.take<std::byte>(std::max(config.buffer_size, chunk_capacity()) +
-                                              file_size_ + start_chunk_.size() +
+                                              file_size_ + state_room_ + keyframe_room_ +
                                               codec::ReplayEnd::chunk_size));
   }
   if (arena_.failed()) {
@@ -71,21 +81,44 @@ Recorder::Recorder(const codec::ReplayHeader& terms, const RecordingConfig& conf
 }
 
 void Recorder::begin_with(Frame frame, Bytes state) noexcept {
-  const codec::ReplayStart start{.frame = frame, .state = state};
-  // The format has no start chunk for frame 0, which only an odd coordinator serves.
-  if (streaming_ && frame > 0) {
-    ROLLBACK_ASSERT(codec::chunk_size_of(start) <= start_chunk_.size());
-    const std::span<std::byte> chunk = start_chunk_.first(codec::chunk_size_of(start));
-    codec::write_chunk(chain_, codec::ChunkType::start, start, chunk);
-    stream_.push(chunk);
-    file_size_ += chunk.size();
+  needs_state_ = true;
+  last_keyframe_ = frame;
+  // The first release takes a start chunk of frame 0 for damage, but a new type for what it is.
+  if (frame == 0) {
+    add_or_overflow(codec::ChunkType::initial, ReplayState{frame, state});
+  } else {
+    add_or_overflow(codec::ChunkType::start, codec::ReplayStart{frame, state});
+  }
+}
+
+void Recorder::keep_first_state(Frame frame, Bytes state, const Checksum& checksum) noexcept {
+  states_.add_first({frame, checksum}, state);
+}
+
+void Recorder::repair(Frame frame, Bytes state) noexcept {
+  if (!encoder_.empty()) {
+    close_chunk();
+  }
+  add_or_overflow(codec::ChunkType::repair, ReplayState{frame, state});
+  // An incident holds no repair, so its frames are all on one side of it.
+  if (history_state_ == History::growing && disputed()) {
+    history_state_ = History::repaired;
+  } else if (history_state_ == History::growing) {
+    history_.drop(history_.size());
+    needs_state_ = true;
   }
 }
 
 void Recorder::on_confirmed(const ConfirmedFrame& confirmed) noexcept {
   if (confirmed.checksum) {
     // The dispute of a frame can be raised before its state gets here.
-    states_.add(confirmed, after_dispute(confirmed.frame));
+    if (history_state_ != History::repaired) {
+      states_.add({confirmed.frame, *confirmed.checksum}, confirmed.state, disputed());
+    }
+    if (streaming_ && keyframe_interval_ > 0 &&
+        confirmed.frame - last_keyframe_ >= keyframe_interval_) {
+      add_keyframe({confirmed.frame, confirmed.state});
+    }
   }
   encoder_.add(confirmed.frame, confirmed.inputs, confirmed.checksum);
   if (encoder_.full()) {
@@ -99,18 +132,14 @@ Result<void> Recorder::add_note(const ReplayNote& note) noexcept {
       !checked) {
     return checked;
   }
-  std::array<std::byte, codec::max_note_size + start_chunk_overhead> buffer{};
-  const std::span<std::byte> chunk = std::span(buffer).first(codec::chunk_size_of(note));
-  // A note never takes the room that frames need.
+  // A note never takes the room that frames and states need.
   const std::size_t reserved =
-      streaming_ ? chunk_capacity() + start_chunk_.size() + codec::ReplayEnd::chunk_size : 0;
-  if (chunk.size() + reserved > std::min(stream_.room(), limits::max_replay_size - file_size_)) {
+      streaming_ ? chunk_capacity() + state_room_ + codec::ReplayEnd::chunk_size : 0;
+  if (codec::chunk_size_of(note) + reserved > room()) {
     return Error(ErrorCode::queue_full,
                  "the recording has no room for a note; drain it, or raise its buffer_size");
   }
-  codec::write_chunk(chain_, codec::ChunkType::note, note, chunk);
-  stream_.push(chunk);
-  file_size_ += chunk.size();
+  write(codec::ChunkType::note, note);
   return {};
 }
 
@@ -139,11 +168,7 @@ void Recorder::close_chunk() noexcept {
 }
 
 void Recorder::add_to_stream(std::span<std::byte> chunk) noexcept {
-  const std::size_t room = std::min(stream_.room(), limits::max_replay_size - file_size_);
-  if (streaming_ && chunk.size() + codec::ReplayEnd::chunk_size > room) {
-    end_stream({.overflowed = true});
-    events_->push({.kind = EventKind::recording_overflow, .frame = encoder_.first_frame()});
-  }
+  overflow_unless_room(chunk.size(), encoder_.first_frame());
   // The history needs the length in the chunk's head even when the stream has ended.
   codec::ChunkChain unused;
   (streaming_ ? chain_ : unused).seal(codec::ChunkType::frames, chunk);
@@ -154,9 +179,11 @@ void Recorder::add_to_stream(std::span<std::byte> chunk) noexcept {
 }
 
 void Recorder::add_to_history(Bytes chunk) noexcept {
-  history_stopped_ =
-      history_stopped_ || (chunk.size() > history_.room() && after_dispute(encoder_.first_frame()));
-  if (history_stopped_) {
+  if (history_state_ == History::growing && chunk.size() > history_.room() && disputed() &&
+      encoder_.first_frame() > disputed()) {
+    history_state_ = History::full;
+  }
+  if (history_state_ != History::growing) {
     return;
   }
   while (chunk.size() > history_.room()) {
@@ -165,11 +192,46 @@ void Recorder::add_to_history(Bytes chunk) noexcept {
   history_.push(chunk);
 }
 
+// Keyframes keep to their own room, and to half of the file, so that frames do not lack theirs.
+// The next checksum frame stands in for one that does not fit.
+void Recorder::add_keyframe(const ReplayState& keyframe) noexcept {
+  const std::size_t size = codec::chunk_size_of(keyframe);
+  if (stream_.size() + size <= keyframe_room_ && file_size_ + size <= limits::max_replay_size / 2) {
+    write(codec::ChunkType::keyframe, keyframe);
+    last_keyframe_ = keyframe.frame;
+  }
+}
+
+template <class Record>
+void Recorder::add_or_overflow(codec::ChunkType type, const Record& record) noexcept {
+  overflow_unless_room(codec::chunk_size_of(record), record.frame);
+  if (streaming_) {
+    write(type, record);
+  }
+}
+
+template <class Record>
+void Recorder::write(codec::ChunkType type, const Record& record) noexcept {
+  const std::span<std::byte> chunk = stream_.extend(codec::chunk_size_of(record));
+  codec::write_chunk(chain_, type, record, chunk);
+  file_size_ += chunk.size();
+}
+
+void Recorder::overflow_unless_room(std::size_t size, Frame frame) noexcept {
+  if (streaming_ && size + codec::ReplayEnd::chunk_size > room()) {
+    end_stream({.overflowed = true});
+    events_->push({.kind = EventKind::recording_overflow, .frame = frame});
+  }
+}
+
+std::size_t Recorder::room() const noexcept {
+  ROLLBACK_ASSERT(file_size_ <= limits::max_replay_size);
+  return std::min(stream_.room(), limits::max_replay_size - file_size_);
+}
+
 void Recorder::end_stream(const codec::ReplayEnd& end) noexcept {
   ROLLBACK_ASSERT(streaming_);
-  std::array<std::byte, codec::ReplayEnd::chunk_size> chunk{};
-  codec::write_chunk(chain_, codec::ChunkType::end, end, chunk);
-  stream_.push(chunk);
+  write(codec::ChunkType::end, end);
   streaming_ = false;
 }
 
@@ -179,9 +241,9 @@ std::size_t Recorder::history_chunk_size(std::size_t offset) const noexcept {
   return codec::chunk_size(head);
 }
 
-bool Recorder::after_dispute(Frame frame) const noexcept {
+std::optional<Frame> Recorder::disputed() const noexcept {
   const std::optional<Event>& dispute = events_->first_dispute();
-  return dispute && frame > dispute->frame;
+  return dispute ? std::optional(dispute->frame) : std::nullopt;
 }
 
 }  // namespace rollback::detail

@@ -25,15 +25,18 @@ public:
   static Recorder* of(const Session& session) noexcept;
 
   // Names the first setting that is out of range.
-  static Result<void> check(const RecordingConfig& config) noexcept;
+  static Result<void> check(const RecordingConfig& config, int checksum_interval) noexcept;
 
-  // `terms` lacks the metadata, and its content id outlives the recorder.
-  Recorder(const codec::ReplayHeader& terms, const RecordingConfig& config, bool joins_late,
+  // `terms` lacks the metadata, and its content id outlives the recorder. The stream gets room for
+  // `states` that it must hold at once: one to begin with, and one for a repair.
+  Recorder(const codec::ReplayHeader& terms, const RecordingConfig& config, std::size_t states,
            EventQueue& events) noexcept;
 
   [[nodiscard]] bool out_of_memory() const noexcept { return arena_.failed(); }
 
   void begin_with(Frame frame, Bytes state) noexcept override;
+  void keep_first_state(Frame frame, Bytes state, const Checksum& checksum) noexcept override;
+  void repair(Frame frame, Bytes state) noexcept override;
   void on_confirmed(const ConfirmedFrame& confirmed) noexcept override;
 
   Result<void> add_note(const ReplayNote& note) noexcept;
@@ -47,8 +50,12 @@ public:
   [[nodiscard]] const codec::ReplayHeader& header() const noexcept { return header_; }
   [[nodiscard]] const KeptStates& states() const noexcept { return states_; }
 
-  // Whether the history lacks the newest frames, to keep those that led to the dispute.
-  [[nodiscard]] bool history_stopped() const noexcept { return history_stopped_; }
+  // It stops to keep the frames that led to the dispute: when it is full, or at their repair.
+  enum class History { growing, full, repaired };
+  [[nodiscard]] History history() const noexcept { return history_state_; }
+
+  // Whether the frames follow from a state that the game does not start in by itself.
+  [[nodiscard]] bool needs_state() const noexcept { return needs_state_; }
 
   // Gives `visit` the payload of each frames chunk in the history, oldest first. `scratch` has
   // chunk_capacity() bytes.
@@ -60,7 +67,7 @@ public:
       visit(codec::payload_of(chunk));
       offset += chunk.size();
     }
-    if (!history_stopped_ && !encoder_.empty()) {
+    if (history_state_ == History::growing && !encoder_.empty()) {
       visit(codec::payload_of(encoder_.chunk()));
     }
   }
@@ -76,9 +83,16 @@ private:
   void close_chunk() noexcept;
   void add_to_stream(std::span<std::byte> chunk) noexcept;
   void add_to_history(Bytes chunk) noexcept;
+  void add_keyframe(const ReplayState& keyframe) noexcept;
+  template <class Record>
+  void add_or_overflow(codec::ChunkType type, const Record& record) noexcept;
+  template <class Record>
+  void write(codec::ChunkType type, const Record& record) noexcept;
+  void overflow_unless_room(std::size_t size, Frame frame) noexcept;
+  [[nodiscard]] std::size_t room() const noexcept;
   void end_stream(const codec::ReplayEnd& end) noexcept;
   [[nodiscard]] std::size_t history_chunk_size(std::size_t offset) const noexcept;
-  [[nodiscard]] bool after_dispute(Frame frame) const noexcept;
+  [[nodiscard]] std::optional<Frame> disputed() const noexcept;
 
   Arena arena_;
   EventQueue* events_;
@@ -88,11 +102,16 @@ private:
   bool has_stream_;
   bool streaming_;
   codec::ChunkChain chain_;
-  std::span<std::byte> start_chunk_;
+  std::size_t state_room_;  // The part of the stream that is there for states that must go in.
   ByteRing stream_{{}};
   std::size_t file_size_ = 0;
 
-  bool history_stopped_ = false;
+  int keyframe_interval_;
+  std::size_t keyframe_room_;  // The part of the stream that is there for keyframes.
+  Frame last_keyframe_ = 0;    // Or the first frame.
+
+  History history_state_ = History::growing;
+  bool needs_state_ = false;
   ByteRing history_;
   KeptStates states_;
 };

@@ -177,6 +177,14 @@ std::span<const ReplayNote> Replay::notes() const noexcept {
   return contents_->notes.items();
 }
 
+std::span<const ReplayState> Replay::repairs() const noexcept {
+  return contents_->repairs.items();
+}
+
+std::span<const ReplayState> Replay::keyframes() const noexcept {
+  return contents_->keyframes.items();
+}
+
 const Incident* Replay::incident() const noexcept {
   return contents_->incident ? &*contents_->incident : nullptr;
 }

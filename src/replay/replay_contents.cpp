@@ -77,7 +77,14 @@ public:
       case ChunkType::header:
         return Verdict::malformed;
       case ChunkType::start:
-        return verdict(take_start(chunk.payload));
+        return verdict(take_start(codec::read_start(chunk.payload)));
+      case ChunkType::initial:
+        return verdict(take_initial(chunk.payload));
+      case ChunkType::repair:
+        return verdict(take_repair(chunk.payload));
+      case ChunkType::keyframe:
+        take_keyframe(chunk.payload);
+        return Verdict::taken;
       case ChunkType::frames:
         return verdict(take_frames(chunk.payload));
       case ChunkType::incident:
@@ -99,8 +106,7 @@ private:
     return sound ? Verdict::taken : Verdict::malformed;
   }
 
-  bool take_start(Bytes payload) noexcept {
-    const std::optional<codec::ReplayStart> start = codec::read_start(payload);
+  bool take_start(const std::optional<codec::ReplayStart>& start) noexcept {
     if (!start || started_ || ended() ||
         start->state.value_or(Bytes()).size() > info_.config.max_state_size) {
       return false;
@@ -108,7 +114,34 @@ private:
     started_ = true;
     info_.first_frame = start->frame;
     info_.start_state = start->state;
+    contents_.keyframes.shorten_to(0);
     return true;
+  }
+
+  bool take_initial(Bytes payload) noexcept {
+    const std::optional<ReplayState> initial = codec::read_replay_state(payload);
+    return initial && initial->frame == 0 && take_start(codec::ReplayStart{0, initial->state});
+  }
+
+  bool take_repair(Bytes payload) noexcept {
+    const std::optional<ReplayState> repair = codec::read_replay_state(payload);
+    if (!repair || ended() || repair->frame != contents_.end_frame() ||
+        repair->state.size() > info_.config.max_state_size) {
+      return false;
+    }
+    started_ = true;
+    contents_.repairs.push_back(*repair);
+    return true;
+  }
+
+  // A replay plays without its keyframes, so a bad one costs it no frame.
+  void take_keyframe(Bytes payload) noexcept {
+    const std::optional<ReplayState> keyframe = codec::read_replay_state(payload);
+    const std::span earlier = contents_.keyframes.items();
+    if (keyframe &&
+        keyframe->frame > (earlier.empty() ? info_.first_frame : earlier.back().frame)) {
+      contents_.keyframes.push_back(*keyframe);
+    }
   }
 
   bool take_frames(Bytes payload) {
@@ -234,6 +267,11 @@ Result<void> index_replay(Bytes file, std::string_view name, ReplayContents& con
     }
     info.readable_size += codec::chunk_overhead + chunk.payload.size();
   }
+  // A keyframe comes before the frame with its checksum, which a file may have lost.
+  const std::span keyframes = contents.keyframes.items();
+  contents.keyframes.shorten_to(static_cast<std::size_t>(
+      std::ranges::lower_bound(keyframes, contents.end_frame(), {}, &ReplayState::frame) -
+      keyframes.begin()));
   return {};
 }
 

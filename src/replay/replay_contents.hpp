@@ -24,7 +24,8 @@ struct ReplayContents {
   }
   [[nodiscard]] Frame end_frame() const noexcept { return info.first_frame + info.frame_count; }
   [[nodiscard]] bool lacks_memory() const noexcept {
-    return arena.failed() || chunks.failed() || checksums.failed() || notes.failed();
+    return arena.failed() || chunks.failed() || checksums.failed() || notes.failed() ||
+           repairs.failed() || keyframes.failed();
   }
 
   Arena arena;  // Holds the file.
@@ -32,6 +33,8 @@ struct ReplayContents {
   GrowingList<FramesChunk> chunks;
   GrowingList<FrameChecksum> checksums;
   GrowingList<ReplayNote> notes;
+  GrowingList<ReplayState> repairs;
+  GrowingList<ReplayState> keyframes;
   std::optional<Incident> incident;
 };
 

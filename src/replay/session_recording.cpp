@@ -43,11 +43,14 @@ Result<void> Session::start_recording(const RecordingConfig& config) noexcept {
                  "recording must start before the first frame is confirmed, and frame ",
                  confirmed_frame(), " already is");
   }
-  if (Result<void> checked = detail::Recorder::check(config); !checked) {
+  if (Result<void> checked = detail::Recorder::check(config, core_->match.checksum_interval);
+      !checked) {
     return checked;
   }
-  std::unique_ptr<detail::Recorder> recorder(new (std::nothrow) detail::Recorder(
-      header_of(core_->match), config, core_->match.may_begin_with_state, core_->events));
+  const std::size_t states =
+      (core_->match.may_begin_with_state ? 1U : 0U) + (core_->match.max_repairs > 0 ? 1U : 0U);
+  std::unique_ptr<detail::Recorder> recorder(
+      new (std::nothrow) detail::Recorder(header_of(core_->match), config, states, core_->events));
   if (!recorder || recorder->out_of_memory()) {
     return Error(ErrorCode::out_of_memory, "not enough memory to record with a buffer_size of ",
                  config.buffer_size, ", a history_size of ", config.history_size,

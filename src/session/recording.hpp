@@ -13,11 +13,10 @@ public:
   virtual void begin_with(Frame frame, Bytes state) noexcept = 0;
 
   // Before the first confirmed frame of a match: the state that a later desync may be traced to.
-  virtual void keep_first_state(Frame /*frame*/, Bytes /*state*/,
-                                const Checksum& /*checksum*/) noexcept {}
+  virtual void keep_first_state(Frame frame, Bytes state, const Checksum& checksum) noexcept = 0;
 
   // Between frames `frame` - 1 and `frame`: the match goes on from this state.
-  virtual void repair(Frame /*frame*/, Bytes /*state*/) noexcept {}
+  virtual void repair(Frame frame, Bytes state) noexcept = 0;
 };
 
 }  // namespace rollback::detail

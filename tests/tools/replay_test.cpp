@@ -4,6 +4,7 @@
 
 #include "rules/bot.hpp"
 #include "rules/buggy_game.hpp"
+#include "tests/replay/fed_recording.hpp"
 #include "tests/support/match.hpp"
 #include "tests/support/seeds.hpp"
 #include "tests/tools/tool.hpp"
@@ -175,6 +176,41 @@ TEST_CASE("diff says when the files seem to be of different matches") {
   CHECK(text.status == 0);
   CHECK(text.output.starts_with("The metadata differs, so the files may be of different matches"));
   CHECK(has(tool(base + stage + " --json").output, R"("settings": [], "metadata_differs": true)"));
+}
+
+TEST_CASE("diff names frame 0 and its field when the games began in different states") {
+  const TemporaryFolder folder;
+  for (const std::uint64_t number : {1U, 2U}) {
+    FedRecording recording;
+    recording.game.number = number;
+    recording.keep_first_state();
+    recording.play_to(70);
+    recording.dispute(0);
+    recording.play_to(700);
+    must(write_incident(folder / std::to_string(number), recording.session, recording.game));
+  }
+  const std::string diff = "replay diff" + argument(folder / "1") + argument(folder / "2");
+  CHECK(tool(diff).output ==
+        "The files part at frame 0: the games began in different states.\n"
+        "frame 0: number is 1 in A, 2 in B\n");
+  CHECK(has(tool(diff + " --json").output, R"({"difference": "states", "frame": 0, )"));
+}
+
+TEST_CASE("info lists the states that a replay holds") {
+  const TemporaryFolder folder;
+  FedRecording recording({.keyframe_interval = 60});
+  recording.begin_with(0, 1);
+  recording.play_to(70);
+  recording.repair(2);
+  recording.play_to(130);
+  must(must(ReplayWriter::create(folder / "r.rbk")).close(recording.session));
+  const std::string info = "replay info" + argument(folder / "r.rbk");
+  CHECK(has(tool(info).output,
+            "begins      from a state of 8 bytes\n"
+            "repair      before frame 70, to a state of 8 bytes\n"
+            "keyframes   2\n"));
+  CHECK(has(tool(info + " --json").output,
+            R"("start_state_size": 8, "repairs": [70], "keyframe_count": 2})"));
 }
 
 TEST_CASE("metadata stays text in a terminal and in JSON") {
