@@ -133,7 +133,7 @@ TEST_CASE("keyframes change nothing else in a replay, and the first state nothin
 }
 
 TEST_CASE("any seek gives the recorded state, over repairs and keyframes and in any slices") {
-  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+  for (std::size_t seed = 0; seed < 24; ++seed) {
     INFO(seed);
     detail::Random random(seed);
     const auto below = [&](Frame bound) {
