@@ -5,6 +5,7 @@ set(pc_RollbackEnet libenet)
 set(pc_RollbackNice nice gio-2.0)
 set(pc_RollbackSodium libsodium)
 set(pc_RollbackXxhash libxxhash)
+set(pc_RollbackZstd libzstd)
 
 function(rollback_pc_name variable name)
   string(REPLACE "_" "-" name "rollback-${name}")

@@ -48,6 +48,11 @@ rollback_add_library(core
   protocol/roster.cpp
   protocol/send_rate.cpp
   protocol/timing.cpp
+  protocol/transfer/borrower.cpp
+  protocol/transfer/download.cpp
+  protocol/transfer/fetch_rate.cpp
+  protocol/transfer/lender.cpp
+  protocol/transfer/shelf.cpp
   protocol/v2/departures.cpp
   protocol/v2/link/handshake.cpp
   protocol/v2/link/inbox.cpp
@@ -116,4 +121,12 @@ check_cxx_source_compiles([[
 ]] ROLLBACK_XXHASH_DISPATCH)
 if(ROLLBACK_XXHASH_DISPATCH)
   target_compile_definitions(rollback_core PRIVATE ROLLBACK_XXHASH_DISPATCH)
+endif()
+
+find_package(RollbackZstd)
+if(RollbackZstd_FOUND)
+  rollback_add_library(zstd protocol/transfer/zstd.cpp)
+  target_link_libraries(rollback_zstd PUBLIC rollback::core PRIVATE RollbackZstd::RollbackZstd)
+else()
+  rollback_leave_out(rollback::zstd zstd)
 endif()

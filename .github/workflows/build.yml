@@ -34,7 +34,7 @@ jobs:
         run: >
           cmake -S . -B build/msvc -DROLLBACK_ASSERTIONS=ON
           --toolchain "$VCPKG_INSTALLATION_ROOT/scripts/buildsystems/vcpkg.cmake"
-          -DVCPKG_TARGET_TRIPLET="$TRIPLET" -DVCPKG_MANIFEST_FEATURES="enet;duel;bench"
+          -DVCPKG_TARGET_TRIPLET="$TRIPLET" -DVCPKG_MANIFEST_FEATURES="enet;zstd;duel;bench"
       - name: Build
         run: cmake --build build/msvc --config "$CONFIGURATION" --parallel
       - name: Test
@@ -50,7 +50,7 @@ jobs:
       - uses: actions/checkout@v4
       - name: Install the dependencies
         run: >
-          brew install ninja libsodium asio enet xxhash doctest google-benchmark cli11 libnice
+          brew install ninja libsodium asio enet xxhash zstd doctest google-benchmark cli11 libnice
           nlohmann-json utf8cpp pkgconf sdl2
       - run: scripts/demo
       - run: scripts/test

@@ -34,6 +34,10 @@ std::string record_of(const Member& member) {
          std::to_string(member.nonce) + ':' + std::to_string(member.rest);
 }
 
+std::string record_of(const Run& run) {
+  return std::to_string(run.first) + ':' + std::to_string(run.count);
+}
+
 std::string refusal(const Rejection& rejection) {
   return "reject " + describe(rejection);
 }
@@ -60,12 +64,13 @@ public:
     return field == "changes" ? print_changes(bytes) : (*this)(field, bytes);
   }
 
-  bool operator()(std::string_view /*field*/, const std::optional<Admission>& admission) {
-    return !admission || Admission::fields(*admission, *this);
+  template <class T>
+  bool operator()(std::string_view /*field*/, const std::optional<T>& record) {
+    return !record || T::fields(*record, *this);
   }
 
   template <class T>
-  bool operator()(std::string_view field, const PerMachine<T>& list) {
+  bool operator()(std::string_view field, const ShortList<T>& list) {
     std::string text;
     for (const T& item : std::span(list.items).first(list.count)) {
       text.append(text.empty() ? "" : ",").append(record_of(item));

@@ -63,13 +63,14 @@ public:
     return (cursor_.ok() && count <= size.most) || fail(RejectReason::bad_length, field);
   }
 
-  bool operator()(std::string_view field, std::optional<Admission>& value) noexcept {
+  template <class T>
+  bool operator()(std::string_view field, std::optional<T>& value) noexcept {
     bool present = false;
-    return (*this)(field, present) && (!present || Admission::fields(value.emplace(), *this));
+    return (*this)(field, present) && (!present || T::fields(value.emplace(T()), *this));
   }
 
   template <class T>
-  bool operator()(std::string_view field, PerMachine<T>& list) noexcept {
+  bool operator()(std::string_view field, ShortList<T>& list) noexcept {
     bool read = (*this)(field, list.count) &&
                 (list.count <= list.items.size() || fail(RejectReason::bad_length, field));
     for (std::size_t index = 0; read && index < list.count; ++index) {
@@ -126,12 +127,13 @@ public:
            (*this)(field, value, ToTheEnd{});
   }
 
-  bool operator()(std::string_view field, const std::optional<Admission>& value) noexcept {
-    return (*this)(field, value.has_value()) && (!value || Admission::fields(*value, *this));
+  template <class T>
+  bool operator()(std::string_view field, const std::optional<T>& value) noexcept {
+    return (*this)(field, value.has_value()) && (!value || T::fields(*value, *this));
   }
 
   template <class T>
-  bool operator()(std::string_view field, const PerMachine<T>& list) noexcept {
+  bool operator()(std::string_view field, const ShortList<T>& list) noexcept {
     (*this)(field, list.count);
     for (const T& item : std::span(list.items).first(list.count)) {
       T::fields(item, *this);

@@ -14,27 +14,13 @@
 #include <string_view>
 #include <variant>
 
+#include "codec/native/transfer_messages.hpp"
 #include "codec/v2/records.hpp"
 
 namespace rollback::codec::native {
 
 // In Settings::min_compat_version: this machine will not play protocol v2.
 inline constexpr std::uint8_t protocol_version = 3;
-
-// A field of bytes: all that remain, or a 16-bit count and that many.
-struct ToTheEnd {};
-struct Counted {
-  std::size_t most;
-};
-
-// A byte of count, and a record for each machine.
-template <class T>
-struct PerMachine {
-  std::uint8_t count = 0;
-  std::array<T, limits::max_players> items{};
-
-  friend bool operator==(const PerMachine&, const PerMachine&) = default;
-};
 
 enum class Standing : std::uint8_t {
   in,      // It is in the match.
@@ -164,7 +150,7 @@ struct Status {
   std::uint16_t relayed = 0;  // Those of which it has taken rows from a third machine.
   Frame ending = no_frame;    // Its last frame, once it has confirmed that.
   Frame reached = no_frame;   // The highest `ending` of others for which it has all rows.
-  PerMachine<Seat> seats{};
+  ShortList<Seat> seats{};
 
   static constexpr std::string_view name = "Status";
   static bool fields(auto& self, auto& visit) {
@@ -235,7 +221,7 @@ struct State {
   Frame first = 1;
   Checksum checksum{};
   std::uint16_t voters = 0;
-  PerMachine<Member> members{};
+  ShortList<Member> members{};
   Bytes inputs{};  // Of every slot, in the frame before.
   Bytes state{};
 
@@ -265,7 +251,7 @@ struct Via {
 };
 
 // Every message but Data. Its first byte is E0 plus its index here.
-using Body = std::variant<Hello, Status, Pass, Bye, Join, State, Via>;
+using Body = std::variant<Hello, Status, Pass, Bye, Join, State, Via, Fetch, Piece>;
 
 struct Control {
   std::uint32_t conn_id = 0;

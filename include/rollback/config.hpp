@@ -112,16 +112,17 @@ struct Config {
   /// frames earlier. For games whose saves cost more than their steps.
   int save_interval = 1;
 
-  /// Lets players join and reconnect. It needs a window of at least 1, and a ChannelSocket unless
-  /// the state fits in one datagram. Reconnecting also needs OnDisconnect::continue_without.
-  /// Shared, as off or not.
+  /// Lets players join and reconnect. It needs a window of at least 1. Reconnecting also needs
+  /// OnDisconnect::continue_without. In protocol v2, a state that does not fit in one datagram
+  /// needs a ChannelSocket. Shared, as off or not.
   HotJoinMode hot_join = HotJoinMode::off;
 
   /// Places for spectators of this machine, 0 to 32.
   int max_spectators = 0;
 
-  /// How much of the match is kept for spectators, 1 second to 24 hours and up to 1 GiB. They start
-  /// at frame 0, so none can be added later than this. Nothing is kept if there are no places.
+  /// How much of the match is kept for spectators, 1 second to 24 hours and up to 1 GiB. One that
+  /// comes later starts from a recent state, which protocol v2 cannot do. Nothing is kept if there
+  /// are no places.
   Duration spectator_history = std::chrono::minutes(30);
 
   /// How long this machine keeps each frame from its spectators, up to an hour, so that they cannot

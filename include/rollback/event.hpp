@@ -92,8 +92,8 @@ enum class EventKind {
   ticking_too_fast,  ///< This game ticks `count` times a second, far above Config::fps. Raised
                      ///< once.
   state_refused,     ///< We did not load the state before `frame` from `peer`, for `fault`.
-  repaired,  ///< All play on from one state before `frame`; `count` repairs so far. `peer` had that
-             ///< state, or is empty if we kept ours. See `local_checksum`.
+  repaired,  ///< We play on from the agreed state before `frame`; `count` repairs so far. `peer`
+             ///< had that state, or is empty if we kept ours. See `local_checksum`.
   paused,    ///< `player`, who may be local, has paused the match before `frame`.
   unpaused,  ///< That pause is over: `player` resumed, left, or used up Config::pause_budget.
   loading,   ///< We wait before `frame` for `peer` to load a stage or a state.

@@ -99,6 +99,25 @@ public:
   /// as EndReason::left, unless it had already reached the frame given to finish().
   void leave() noexcept;
 
+  /// Pauses the match on every machine, about Config::max_prediction plus the input delay frames
+  /// from now. Ticks then return TickStatus::waiting. The time counts against this machine's
+  /// Config::pause_budget, and the pause ends by itself when that is used up. Native protocol only.
+  Result<void> pause() noexcept;
+
+  /// Ends this machine's pause, if it has one. Another machine's pause goes on.
+  Result<void> resume() noexcept;
+
+  /// What is left of this machine's Config::pause_budget.
+  [[nodiscard]] Duration pause_time_left() const noexcept;
+
+  /// Stops before `frame` until every machine has called ready(), for up to Config::load_timeout.
+  /// Each game calls it with the same frame, which it has not simulated yet. A second call moves
+  /// the stop, unless ready() came between. Native protocol only.
+  Result<void> wait_at(Frame frame) noexcept;
+
+  /// This machine has loaded what it needs for the frame given to wait_at().
+  Result<void> ready() noexcept;
+
   /// Changes a local player's input delay, 0 to 30, at the next tick. Raising it repeats their last
   /// input; lowering it passes the inputs that find no frame to InputRules::merge.
   Result<void> set_input_delay(int player, int frames) noexcept;
@@ -119,8 +138,9 @@ public:
   [[nodiscard]] Result<PeerStats> peer_stats(int player) const noexcept;
 
   /// Gives one of the Config::max_spectators places to the machine at `address`, at any time. It
-  /// may turn up whenever it likes, gets the match from frame 0, and never holds a player up. If
-  /// it has not come after Config::connect_timeout, a later call may give its place to another.
+  /// may turn up whenever it likes, and never holds a player up. It gets the match from the start
+  /// or from a recent state. If it has not come after Config::connect_timeout, a later call may
+  /// give its place to another.
   Result<void> add_spectator(const Address& address) noexcept;
 
   /// Says goodbye to a spectator and frees its place. It raises no event.

@@ -19,10 +19,15 @@ struct SpectatorConfig {
 
   /// The most frames that one tick simulates while catching up, 1 to 128. With 1 it never does.
   int max_steps = 8;
+
+  /// Starts from a recent state, even if a host still has the match from its start. A host that has
+  /// only protocol v2 cannot give one.
+  bool start_live = false;
 };
 
-/// Watches a match from frame 0, on confirmed inputs alone: it never predicts, loads or rolls back.
-/// A tick simulates several frames while it is behind. It is movable. Destroying it says goodbye.
+/// Watches a match on confirmed inputs alone: it never predicts or rolls back. It loads a state
+/// only to start late or to follow a repair, and saves one to check the players' checksums. A tick
+/// simulates several frames while it is behind. It is movable. Destroying it says goodbye.
 class SpectatorSession final : public Session {
 public:
   /// `config` has the shared settings of the match. `hosts` are 1 to 4 players or spectators that

@@ -70,7 +70,7 @@ need() {
 print_install_commands() {
   cat >&2 <<'TEXT'
 Install what is missing, then run this again.
-  Homebrew: brew install cmake ninja libsodium asio enet xxhash doctest google-benchmark cli11 utf8cpp nlohmann-json libnice pkgconf sdl2
+  Homebrew: brew install cmake ninja libsodium asio enet xxhash zstd doctest google-benchmark cli11 utf8cpp nlohmann-json libnice pkgconf sdl2
   vcpkg:    set VCPKG_ROOT, and vcpkg.json does the rest
 CMake 3.21 and a C++20 compiler are needed too.
 TEXT
@@ -80,7 +80,7 @@ install_dependencies() {
   if command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; then
     apt_install g++ cmake ninja-build libsodium-dev libasio-dev libxxhash-dev doctest-dev \
       libbenchmark-dev libcli11-dev libutfcpp-dev nlohmann-json3-dev libnice-dev libenet-dev \
-      ${window_package:+"$window_package"}
+      libzstd-dev ${window_package:+"$window_package"}
   elif ! command -v cmake >/dev/null; then
     echo "Missing: cmake." >&2
     print_install_commands
@@ -101,7 +101,7 @@ configure() {
     fi
     if [ -n "${VCPKG_ROOT:-}" ]; then
       options+=(--toolchain "$VCPKG_ROOT/scripts/buildsystems/vcpkg.cmake"
-        "-DVCPKG_MANIFEST_FEATURES=enet;ice;bench;duel")
+        "-DVCPKG_MANIFEST_FEATURES=enet;zstd;ice;bench;duel")
     fi
   fi
   if ! cmake -S "$root" --preset release --log-level=WARNING "${options[@]}"; then

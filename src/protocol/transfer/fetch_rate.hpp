@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include <rollback/types.hpp>
+
+namespace rollback::detail {
+
+// How fast to ask for a state. It speeds up until answers take longer than they did, which shows a
+// queue before the inputs that share the path suffer from it. A little loss says nothing.
+class FetchRate {
+public:
+  // Of the moment when a Fetch left.
+  struct Stamp {
+    Duration at{};
+    std::uint64_t delivered = 0;
+  };
+
+  // `round_trip` is a guess, or 0.
+  FetchRate(Duration frame_time, Duration round_trip, Duration now) noexcept;
+
+  // The bytes that may be asked for now, while `in_flight` are still to come.
+  std::size_t allowance(std::size_t in_flight, Duration now) noexcept;
+  Stamp spend(std::size_t bytes, Duration now) noexcept;
+
+  // On a narrow path, even one full datagram holds the inputs up.
+  [[nodiscard]] bool narrow() const noexcept;
+
+  // The least time between two Fetches, and the time after which one is lost.
+  [[nodiscard]] Duration spacing() const noexcept;
+  [[nodiscard]] Duration timeout() const noexcept;
+
+  // For the first Piece of each answer, and for every Piece.
+  void note_answer(const Stamp& asked, Duration now) noexcept;
+  void note_delivered(std::size_t bytes) noexcept;
+
+  // When a Fetch is done with. `lost` is the part of it that never came, from 0 to 1.
+  void note_outcome(const Stamp& asked, double lost, Duration now) noexcept;
+
+private:
+  [[nodiscard]] Duration round() const noexcept;
+  [[nodiscard]] bool is_queue(Duration round_trip) const noexcept;
+  void slow_down(double rate, Duration now) noexcept;
+
+  Duration frame_time_;
+  double rate_;  // Bytes a second.
+  double credit_;
+  double gain_;  // By how much the rate grows in a round.
+  Duration credited_at_;
+  std::uint64_t delivered_ = 0;
+
+  std::array<Duration, 3> latest_{};  // Round trips.
+  Duration base_;
+  Duration jitter_{};
+  bool measured_ = false;
+  int silences_ = 0;  // Timeouts since the last answer.
+  double loss_ = 0;
+
+  Duration slowed_at_ = Duration::min();
+  Duration recovers_at_ = Duration::min();  // Earlier Fetches cannot show that it helped.
+  int slowdowns_ = 0;                       // In a row.
+  Duration first_queue_{};                  // The round trip that began them.
+};
+
+}  // namespace rollback::detail
