@@ -31,14 +31,24 @@ rollback_add_library(core
   protocol/desync_detector.cpp
   protocol/fallback.cpp
   protocol/feed_window.cpp
-  protocol/native/admissions.cpp
   protocol/native/agreement.cpp
   protocol/native/connections.cpp
+  protocol/native/courier.cpp
   protocol/native/departures.cpp
   protocol/native/greeter.cpp
+  protocol/native/hold/holds.cpp
+  protocol/native/hold/load_wait.cpp
+  protocol/native/hold/pauses.cpp
+  protocol/native/hold/repairs.cpp
   protocol/native/inbox.cpp
+  protocol/native/join/admissions.cpp
+  protocol/native/join/backlog.cpp
+  protocol/native/join/catch_up.cpp
+  protocol/native/join/keeper.cpp
+  protocol/native/join/newcomer.cpp
   protocol/native/match.cpp
-  protocol/native/newcomer.cpp
+  protocol/native/notes.cpp
+  protocol/native/opening.cpp
   protocol/native/reporter.cpp
   protocol/native/streams.cpp
   protocol/native/suspicion.cpp
@@ -88,6 +98,7 @@ rollback_add_library(core
   replay/replay_writer.cpp
   replay/session_recording.cpp
   session/config_check.cpp
+  session/errand_runner.cpp
   session/p2p_core.cpp
   session/p2p_session.cpp
   session/pacer.cpp

@@ -19,7 +19,7 @@ constexpr unsigned has_extras = 0x40;
 constexpr unsigned has_ping = 0x01;
 constexpr unsigned has_pong = 0x02;
 constexpr unsigned report_count_shift = 2;
-constexpr unsigned has_admission = 0x10;
+constexpr unsigned has_note = 0x10;
 constexpr unsigned known_extras = 0x1F;
 
 ROLLBACK_APART std::optional<Rejection> decode_extras(Data& data) noexcept {
@@ -39,10 +39,9 @@ ROLLBACK_APART std::optional<Rejection> decode_extras(Data& data) noexcept {
   for (Extras::Report& report : std::span(extras.reports).first(extras.report_count)) {
     whole = whole && Extras::Report::fields(report, read);
   }
-  whole =
-      whole &&
-      ((flags & has_admission) == 0 || Admission::fields(data.rows.admission.emplace(), read)) &&
-      read("changes", data.rows.changes, ToTheEnd{});
+  whole = whole &&
+          ((flags & has_note) == 0 || Note::fields(data.rows.note.emplace(Note()), read)) &&
+          read("changes", data.rows.changes, ToTheEnd{});
   return whole ? std::nullopt : std::optional(read.rejection());
 }
 
@@ -53,7 +52,7 @@ ROLLBACK_APART std::size_t encode_extras(const Data& data, std::span<std::byte> 
   write("extras",
         static_cast<std::uint8_t>((extras.ping ? has_ping : 0) | (extras.pong ? has_pong : 0) |
                                   (unsigned{extras.report_count} << report_count_shift) |
-                                  (data.rows.admission ? has_admission : 0)));
+                                  (data.rows.note ? has_note : 0)));
   if (extras.ping) {
     Extras::Ping::fields(*extras.ping, write);
   }
@@ -63,8 +62,8 @@ ROLLBACK_APART std::size_t encode_extras(const Data& data, std::span<std::byte> 
   for (const Extras::Report& report : std::span(extras.reports).first(extras.report_count)) {
     Extras::Report::fields(report, write);
   }
-  if (data.rows.admission) {
-    Admission::fields(*data.rows.admission, write);
+  if (data.rows.note) {
+    Note::fields(*data.rows.note, write);
   }
   return write.written().size();
 }
@@ -109,7 +108,7 @@ Bytes encode(std::uint32_t conn_id, const Data& data, std::span<std::byte> buffe
   ROLLBACK_ASSERT(rows.first >= 0 && rows.count <= Rows::most && data.ack >= Data::lowest_ack &&
                   data.ack <= Data::highest_ack);
   const auto first = static_cast<std::uint32_t>(rows.first);
-  const bool extended = data.extras || rows.admission;
+  const bool extended = data.extras || rows.note;
   const std::uint32_t word =
       ((extended ? has_extras : 0) << 16U) | (std::uint32_t{rows.count} << 17U) |
       (static_cast<std::uint32_t>(data.ack - Data::lowest_ack) << 10U) | (first & 0x3FFU);

@@ -15,15 +15,11 @@ namespace rollback::codec::native {
 inline constexpr std::uint8_t first_kind = 0xE0;
 
 // The most bytes of Data or a Pass before its changes, without and with extras.
-inline constexpr std::size_t bare_overhead = 19;
-inline constexpr std::size_t full_overhead = 76;
+inline constexpr std::size_t bare_overhead = 22;
+inline constexpr std::size_t full_overhead = 79;
 
-// The most bytes of a Hello or a Status.
-inline constexpr std::size_t largest_control = 326;
-
-constexpr std::size_t state_overhead(std::size_t machines) noexcept {
-  return 30 + (8 * machines);
-}
+// The most bytes of a message that cannot be split: a Hello.
+inline constexpr std::size_t largest_control = 333;
 
 // A SyncRequest with this token offers the native protocol.
 inline std::uint32_t offer_token(std::uint32_t conn_id) noexcept {

@@ -24,6 +24,14 @@ const char* word_for(Regard regard) {
   return std::array{"founder", "vacancy", "member"}[static_cast<std::size_t>(regard)];
 }
 
+const char* word_for(Note::Kind kind) {
+  return std::array{"admit", "keep", "pause", "repair"}[static_cast<std::size_t>(kind)];
+}
+
+const char* word_for(Join::Wish wish) {
+  return std::array{"nothing", "state", "entry"}[static_cast<std::size_t>(wish)];
+}
+
 std::string record_of(const Seat& seat) {
   return std::to_string(seat.life) + ':' + word_for(seat.standing) + ':' + word_for(seat.cause) +
          ':' + std::to_string(seat.holds);
@@ -31,7 +39,8 @@ std::string record_of(const Seat& seat) {
 
 std::string record_of(const Member& member) {
   return std::to_string(member.life) + (member.present ? ":1:" : ":0:") +
-         std::to_string(member.nonce) + ':' + std::to_string(member.rest);
+         std::to_string(member.nonce) + ':' + std::to_string(member.rest) + ':' +
+         std::to_string(member.paused);
 }
 
 std::string record_of(const Run& run) {
@@ -118,7 +127,7 @@ std::string verdict_on_data(Bytes datagram) {
   for (const Extras::Report& report : std::span(extras.reports).first(extras.report_count)) {
     Extras::Report::fields(report, print);
   }
-  print("admission", rows.admission);
+  print("note", rows.note);
   print.print_changes(rows.changes);
   return print.verdict();
 }

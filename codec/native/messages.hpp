@@ -33,13 +33,24 @@ enum class Cause : std::uint8_t { none, left, silent, stalled, failed, kicked, j
 // What the sender of a Hello takes the receiver for.
 enum class Regard : std::uint8_t { founder, vacancy, member };
 
-// From the frame after this row, `machine` is in the match again, as the session with `nonce`.
-struct Admission {
+// A decision that rides on a row, and takes effect on every machine when that frame settles.
+struct Note {
+  enum class Kind : std::uint8_t {
+    admit,   // From the next frame on, `machine` is in the match, as the session with `nonce`.
+    keep,    // All keep the state before the next frame, and the inputs from there, for a joiner.
+    pause,   // All stop soon, until the row's machine resumes.
+    repair,  // All return to one state before the next frame.
+  };
+
+  Kind kind = Kind::admit;
   std::uint8_t machine = 0;
   std::uint32_t nonce = 0;
+  std::uint16_t since = 0;  // Rows since the `keep` whose state that machine has loaded.
 
   static bool fields(auto& self, auto& visit) {
-    return visit("admitted", self.machine) && visit("nonce", self.nonce);
+    return visit("note", self.kind, UpTo<Kind>{Kind::repair}) &&
+           (self.kind != Kind::admit || (visit("admitted", self.machine) &&
+                                         visit("nonce", self.nonce) && visit("since", self.since)));
   }
 };
 
@@ -49,7 +60,7 @@ struct Rows {
 
   Frame first = 0;
   std::uint8_t count = 0;
-  std::optional<Admission> admission{};  // It belongs to the last row.
+  std::optional<Note> note{};  // It belongs to the last row.
   Bytes changes{};
 };
 
@@ -104,6 +115,9 @@ struct Hello {
   std::uint64_t owners = 0;  // Four bits for each slot: its machine.
   std::uint8_t sender_slot = 0;
   std::uint8_t receiver_slot = 0;
+  std::uint16_t max_repairs = 0;     // 0 if desyncs are only reported.
+  std::uint32_t pause_budget = 0;    // Milliseconds.
+  std::uint8_t starting_player = 0;  // Plus 1.
   Bytes content_id{};
   Bytes extension{};  // For the fields of later capabilities.
 
@@ -115,7 +129,9 @@ struct Hello {
            Settings::fields(self.settings, visit) &&
            visit("neutral_digest", self.neutral_digest, AsDigest{}) &&
            visit("owners", self.owners, AsDigest{}) && visit("sender_slot", self.sender_slot) &&
-           visit("receiver_slot", self.receiver_slot) &&
+           visit("receiver_slot", self.receiver_slot) && visit("max_repairs", self.max_repairs) &&
+           visit("pause_budget", self.pause_budget) &&
+           visit("starting_player", self.starting_player) &&
            visit("content_id", self.content_id, Counted{limits::max_content_id_size}) &&
            visit("extension", self.extension, ToTheEnd{});
   }
@@ -138,6 +154,36 @@ struct Seat {
   friend bool operator==(const Seat&, const Seat&) = default;
 };
 
+// The state that a machine would go on from, at the start of a match or at a repair.
+struct Vote {
+  Label state{};
+  bool lends = false;    // It answers Fetches for that state.
+  bool gave_up = false;  // It will load no other.
+
+  static bool fields(auto& self, auto& visit) {
+    return Label::fields(self.state, visit) && visit("lends", self.lends) &&
+           visit("gave_up", self.gave_up);
+  }
+  friend bool operator==(const Vote&, const Vote&) = default;
+};
+
+// A machine's part in pauses, and in waits for loading.
+struct Waits {
+  bool holding = false;       // It stands at a pause, a wait or a repair, or is about to.
+  Frame resumed = no_frame;   // The row of its newest pause that it has ended.
+  Frame waits_at = no_frame;  // The newest frame that its game has had it wait at.
+  Frame loaded = no_frame;    // The newest such frame that nobody need wait for it at.
+  Frame passed = no_frame;    // The highest frame at which it has stopped holding.
+
+  static bool fields(auto& self, auto& visit) {
+    return visit("holding", self.holding) && visit("resumed", self.resumed, AtLeast{no_frame}) &&
+           visit("waits_at", self.waits_at, AtLeast{no_frame}) &&
+           visit("loaded", self.loaded, AtLeast{no_frame}) &&
+           visit("passed", self.passed, AtLeast{no_frame});
+  }
+  friend bool operator==(const Waits&, const Waits&) = default;
+};
+
 // Everything that the machines tell each other besides inputs. Only the newest one counts.
 struct Status {
   std::uint32_t number = 0;
@@ -151,6 +197,9 @@ struct Status {
   Frame ending = no_frame;    // Its last frame, once it has confirmed that.
   Frame reached = no_frame;   // The highest `ending` of others for which it has all rows.
   ShortList<Seat> seats{};
+  std::optional<Label> kept{};  // The state that it keeps for joiners.
+  std::optional<Vote> vote{};
+  std::optional<Waits> waits{};
 
   static constexpr std::string_view name = "Status";
   static bool fields(auto& self, auto& visit) {
@@ -159,7 +208,9 @@ struct Status {
            visit("unheard", self.unheard) && visit("doubted", self.doubted) &&
            visit("wanted", self.wanted) && visit("relayed", self.relayed) &&
            visit("ending", self.ending, AtLeast{no_frame}) &&
-           visit("reached", self.reached, AtLeast{no_frame}) && visit("seats", self.seats);
+           visit("reached", self.reached, AtLeast{no_frame}) && visit("seats", self.seats) &&
+           visit("has_kept", self.kept) && visit("has_vote", self.vote) &&
+           visit("has_waits", self.waits);
   }
   friend bool operator==(const Status&, const Status&) = default;
 };
@@ -174,8 +225,7 @@ struct Pass {
   static bool fields(auto& self, auto& visit) {
     return visit("machine", self.machine) && visit("life", self.life) &&
            visit("first", self.rows.first, real_frame) && visit("count", self.rows.count) &&
-           visit("has_admission", self.rows.admission) &&
-           visit("changes", self.rows.changes, ToTheEnd{});
+           visit("has_note", self.rows.note) && visit("changes", self.rows.changes, ToTheEnd{});
   }
 };
 
@@ -194,43 +244,74 @@ struct Bye {
 
 // From a machine that waits to be let in.
 struct Join {
-  bool asks = false;           // The receiver is to admit it.
-  std::uint16_t accepted = 0;  // The machines that it has had a Status from.
+  enum class Wish : std::uint8_t {
+    nothing,
+    state,  // The receiver is to have a state kept.
+    entry,  // The sender has caught up, and the receiver is to admit it.
+  };
+
+  Wish wish = Wish::nothing;
+  std::uint16_t accepted = 0;   // The machines that it has had a Status from.
+  Frame kept = no_frame;        // The frame of the kept state that it uses.
+  bool wants_recap = false;     // Of the inputs since that state.
+  std::uint32_t inputs = 0;     // How many of them it has.
+  std::uint16_t alignment = 0;  // Unless this is 0, its first frame is to be a multiple of it.
 
   static constexpr std::string_view name = "Join";
   static bool fields(auto& self, auto& visit) {
-    return visit("asks", self.asks) && visit("accepted", self.accepted);
+    return visit("wish", self.wish, UpTo<Wish>{Wish::entry}) && visit("accepted", self.accepted) &&
+           visit("kept", self.kept, AtLeast{no_frame}) && visit("wants_recap", self.wants_recap) &&
+           visit("inputs", self.inputs) && visit("alignment", self.alignment);
   }
 };
 
-// What a State says of one machine.
+// Some of the inputs since the state before frame `kept`. They are numbered by frame and then by
+// slot, and each follows a byte that is 1 if its player was disconnected.
+struct Recap {
+  static constexpr std::size_t overhead = 19;
+
+  Frame kept = 0;
+  std::uint32_t total = 0;  // That the sender has.
+  std::uint32_t first = 0;
+  std::uint16_t count = 0;
+  Bytes changes{};  // From the same slot's input in the frame before.
+
+  static constexpr std::string_view name = "Recap";
+  static bool fields(auto& self, auto& visit) {
+    return visit("kept", self.kept, real_frame) && visit("total", self.total) &&
+           visit("first", self.first) && visit("count", self.count) &&
+           visit("changes", self.changes, ToTheEnd{});
+  }
+};
+
+// What a Welcome says of one machine.
 struct Member {
   std::uint16_t life = 0;
   bool present = false;
   std::uint32_t nonce = 0;
-  std::uint8_t rest = 0;  // Rows from `first` on that cannot admit it.
+  std::uint8_t rest = 0;     // Rows from `first` on that cannot admit it.
+  std::uint32_t paused = 0;  // Milliseconds of its budget that it has used.
 
   static bool fields(auto& self, auto& visit) {
     return visit("life", self.life) && visit("present", self.present) &&
-           visit("nonce", self.nonce) && visit("rest", self.rest);
+           visit("nonce", self.nonce) && visit("rest", self.rest) && visit("paused", self.paused);
   }
 };
 
 // The match as it is before frame `first`, for the machine that joins there.
-struct State {
+struct Welcome {
   Frame first = 1;
-  Checksum checksum{};
   std::uint16_t voters = 0;
+  std::uint16_t repairs = 0;
+  Frame last_repair = no_frame;  // Its row.
   ShortList<Member> members{};
-  Bytes inputs{};  // Of every slot, in the frame before.
-  Bytes state{};
 
-  static constexpr std::string_view name = "State";
+  static constexpr std::string_view name = "Welcome";
   static bool fields(auto& self, auto& visit) {
-    return visit("first", self.first, AtLeast{1}) && visit("checksum", self.checksum) &&
-           visit("voters", self.voters) && visit("members", self.members) &&
-           visit("inputs", self.inputs, Counted{limits::max_players * limits::max_input_size}) &&
-           visit("state", self.state, ToTheEnd{});
+    return visit("first", self.first, AtLeast{1}) && visit("voters", self.voters) &&
+           visit("repairs", self.repairs) &&
+           visit("last_repair", self.last_repair, AtLeast{no_frame}) &&
+           visit("members", self.members);
   }
 };
 
@@ -251,7 +332,7 @@ struct Via {
 };
 
 // Every message but Data. Its first byte is E0 plus its index here.
-using Body = std::variant<Hello, Status, Pass, Bye, Join, State, Via, Fetch, Piece>;
+using Body = std::variant<Hello, Status, Pass, Bye, Join, Welcome, Via, Fetch, Piece, Recap>;
 
 struct Control {
   std::uint32_t conn_id = 0;

@@ -73,7 +73,7 @@ public:
   }
 
   template <class T>
-  bool operator()(std::string_view name, native::PerMachine<T>& list) {
+  bool operator()(std::string_view name, native::ShortList<T>& list) {
     (*this)(name, list.count, codec::UpTo<std::uint8_t>{limits::max_players});
     for (T& item : std::span(list.items).first(list.count)) {
       T::fields(item, *this);
@@ -86,7 +86,7 @@ public:
     (*this)("count", data.rows.count, codec::UpTo<std::uint8_t>{native::Rows::most});
     edit([&] { data.ack = static_cast<int>(edits_.below(128)) + native::Data::lowest_ack; });
     (*this)("changes", data.rows.changes, native::ToTheEnd());
-    (*this)("admission", data.rows.admission);
+    (*this)("note", data.rows.note);
     native::Extras& extras = data.extras ? *data.extras : data.extras.emplace();
     (*this)("ping", extras.ping);
     (*this)("pong", extras.pong);
@@ -132,19 +132,21 @@ native::Body invent_native(std::size_t kind, const NativeScene& scene, Bytes zer
     case native_kind<native::Bye>:
       return native::Bye();
     case native_kind<native::Join>:
-      return native::Join{.asks = true, .accepted = 0xFFFF};
-    case native_kind<native::State>: {
-      native::State state{.first = 20,
-                          .checksum = checksum_of(zeros.first(match.state_size)),
-                          .members = {.count = machines},
-                          .inputs = zeros.first(match.players * match.input_size),
-                          .state = zeros.first(match.state_size)};
-      state.members.items.fill({.present = true});
+      return native::Join{.wish = native::Join::Wish::state, .accepted = 0xFFFF};
+    case native_kind<native::Welcome>: {
+      native::Welcome welcome{.first = 20, .members = {.count = machines}};
+      welcome.members.items.fill({.present = true});
       if (native::Control hello; !native::decode(scene.hello, hello)) {
-        state.members.items[scene.via.to].nonce = std::get<native::Hello>(hello.body).nonce;
+        welcome.members.items[scene.via.to].nonce = std::get<native::Hello>(hello.body).nonce;
       }
-      return state;
+      return welcome;
     }
+    case native_kind<native::Fetch>:
+      return native::Fetch{.frame = match.present, .budget = 1000, .runs = {.count = 1}};
+    case native_kind<native::Piece>:
+      return native::Piece{.count = 1, .cells = zeros.first(match.state_size)};
+    case native_kind<native::Recap>:
+      return native::Recap{.kept = match.present, .total = 8, .count = 8};
     case native_kind<native::Via>:
       return scene.via;
     default:

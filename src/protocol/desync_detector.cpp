@@ -1,5 +1,7 @@
 #include "src/protocol/desync_detector.hpp"
 
+#include <algorithm>
+
 #include "src/basics/assert.hpp"
 
 namespace rollback::detail {
@@ -72,13 +74,18 @@ void DesyncDetector::add(const StateChecksum& report, std::optional<Checksum> Pa
   }
   ++port.stats().checksums_compared;
   if (*pair.own == *pair.peers) {
+    origin_ = {};
     return;
   }
+  const bool began_apart =
+      !dispute_ && origin_.own && origin_.peers && origin_.own != origin_.peers;
+  const Pair& named = began_apart ? origin_ : pair;
+  newest_mismatch_ = std::max(newest_mismatch_, pair.frame);
   const std::uint64_t count = ++port.stats().checksum_mismatches;
   port.raise({.kind = EventKind::desync_detected,
-              .frame = pair.frame,
-              .local_checksum = *pair.own,
-              .remote_checksum = *pair.peers,
+              .frame = named.frame,
+              .local_checksum = named.own.value_or(Checksum()),
+              .remote_checksum = named.peers.value_or(Checksum()),
               .count = count});
   if (count == 1) {
     dispute_ = {.checksum = *pair.own, .frame = pair.frame};

@@ -30,6 +30,17 @@ public:
                                                         Frame newest_sent) const noexcept;
   void add_peers(const StateChecksum& report, PeerPort& port) noexcept;
 
+  // For the states that the two began in. If those differed and so does the first pair, the event
+  // names frame 0.
+  void add_own_origin(const Checksum& checksum) noexcept { origin_.own = checksum; }
+  void add_peers_origin(const Checksum& checksum) noexcept { origin_.peers = checksum; }
+
+  // Ours, for as long as the peer may need it.
+  [[nodiscard]] std::optional<Checksum> origin_to_send() const noexcept { return origin_.own; }
+
+  // The newest frame whose checksums differed.
+  [[nodiscard]] Frame newest_mismatch() const noexcept { return newest_mismatch_; }
+
   // Our newest checksum up to frame `last`, while it is remembered.
   [[nodiscard]] std::optional<StateChecksum> own_through(Frame last) const noexcept;
 
@@ -56,6 +67,8 @@ private:
 
   Frame interval_;
   int repeats_left_ = 0;
+  Frame newest_mismatch_ = no_frame;
+  Pair origin_{.frame = 0};
   std::optional<StateChecksum> dispute_;
   // Enough for a checksum on every frame with the largest window and delay.
   std::array<Pair, 128> pairs_{};

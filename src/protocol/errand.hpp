@@ -19,7 +19,7 @@ struct Errand {
     judge,    // Say what is wrong with `state`.
     load,     // The game takes `state`, and the session has yet to start.
     advance,  // Run `frame` on `inputs`, unseen. The session has yet to start.
-    start,    // The game holds the state before `frame`. Go on from there, and play from `first`.
+    start,    // Load `state`, if given. Take the game's state for `frame`, and play from `first`.
     repair,   // The confirmed frames lead to `state`. Load it, if it is from another `machine`.
   };
 
@@ -36,6 +36,7 @@ struct Errand {
   std::optional<Bytes> state{};
   std::optional<Checksum> checksum{};  // That `state` must have.
   std::span<const Input> inputs{};
+  std::uint64_t repairs = 0;  // In this match, with this one.
 };
 
 // For Errand::Kind::judge. The game's checksum may rely on what is_valid has checked.

@@ -1,16 +1,19 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 
 #include <rollback/config.hpp>
+#include <rollback/session.hpp>
 #include <rollback/socket.hpp>
 #include <rollback/stats.hpp>
 
 #include "src/basics/allocated.hpp"
 #include "src/basics/event_queue.hpp"
 #include "src/protocol/decisions.hpp"
+#include "src/protocol/errand.hpp"
 #include "src/protocol/leads.hpp"
 #include "src/protocol/roster.hpp"
 #include "src/timeline/input_history.hpp"
@@ -45,17 +48,12 @@ public:
     std::size_t machine;
     Frame progress;    // The newest frame that it has made final.
     bool silent;       // Nothing comes from it, which has a timeout of its own.
+    bool loading;      // Its game may be loading, which has one too.
     Duration excused;  // How long the wait may last through nobody's fault.
   };
 
-  // A state that was sent to this machine, so that it can join. It lives until the next receive().
-  struct ReceivedState {
-    std::size_t machine;
-    Frame frame;
-    Frame first;  // The first frame that this machine plays.
-    Bytes bytes;
-    std::optional<Checksum> checksum;
-  };
+  // What a game can ask about stopping the match for a while.
+  enum class Hold : std::uint8_t { pause, resume, wait_at, ready };
 
   static Result<std::unique_ptr<MatchProtocol>> create(const MatchParts& parts) noexcept;
 
@@ -65,7 +63,7 @@ public:
   // Nothing until the protocol is chosen.
   [[nodiscard]] virtual std::optional<Protocol> kind() const noexcept = 0;
 
-  // What receive(), the requests and enter() have decided, in order.
+  // What receive(), the requests and the errands have decided, in order.
   [[nodiscard]] Decisions& decisions() noexcept { return decisions_; }
 
   // Each tick and poll begins here. It reads the socket, runs the timers, and adds the remote
@@ -78,7 +76,7 @@ public:
   // Instead of send(), when there is no frame to play.
   virtual void resend() noexcept = 0;
 
-  // For the state before a confirmed frame.
+  // For the state before a confirmed frame. The native protocol also takes that of frame 0.
   virtual void send_checksum(Frame frame, const Checksum& checksum) noexcept = 0;
 
   // Requests. The first two are for a machine that is in the match.
@@ -94,15 +92,25 @@ public:
   virtual bool deliver_last(std::optional<Frame> compared) noexcept = 0;
   virtual void close(EndReason reason) noexcept = 0;
 
-  // Serving a join: when the protocol wants the state of the present frame, the session sends it.
-  [[nodiscard]] virtual bool wants_state() const noexcept = 0;
-  virtual void send_state(Bytes state, const Checksum& checksum) noexcept = 0;
+  // Each tick runs the errands until there is none. One that advances need not ask unless the
+  // protocol is busy().
+  [[nodiscard]] bool busy() const noexcept { return busy_; }
+  [[nodiscard]] virtual std::optional<Errand> errand() noexcept = 0;
+  virtual void finish_errand(const Errand::Outcome& outcome) noexcept = 0;
+  [[nodiscard]] virtual std::optional<Progress> progress() const noexcept = 0;
 
-  // Joining: the game judges a state, the machines agree on it, the game loads it, and we enter.
-  [[nodiscard]] virtual std::optional<ReceivedState> state_to_judge() const noexcept = 0;
-  virtual void judge_state(bool usable) noexcept = 0;
-  [[nodiscard]] virtual std::optional<ReceivedState> state_to_load() const noexcept = 0;
-  virtual void enter() noexcept = 0;
+  // For a joiner: its first frame is to be a multiple of this.
+  virtual void align_join(int frames) noexcept = 0;
+
+  // `frame` is for Hold::wait_at.
+  virtual Result<void> hold(Hold request, Frame frame) noexcept = 0;
+  [[nodiscard]] virtual Duration pause_time_left() const noexcept = 0;
+
+  // Whether the match stands still on purpose.
+  [[nodiscard]] virtual bool held() const noexcept = 0;
+
+  // Whether inputs are queueing on some link, so that a state must not add to that.
+  [[nodiscard]] virtual bool congested() const noexcept = 0;
 
   // The machines that are in the match, and those of them that we exchange inputs with.
   [[nodiscard]] virtual SlotSet members() const noexcept = 0;
@@ -117,7 +125,11 @@ public:
   [[nodiscard]] virtual std::optional<int> advise_delay(int tolerated_rollback) const noexcept = 0;
   [[nodiscard]] virtual PeerStats stats(std::size_t machine) const noexcept = 0;
 
+protected:
+  [[nodiscard]] bool& busy_flag() noexcept { return busy_; }
+
 private:
+  bool busy_ = false;
   Decisions decisions_;
 };
 

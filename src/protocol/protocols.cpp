@@ -4,6 +4,7 @@
 #include <new>
 #include <utility>
 
+#include "src/basics/checks.hpp"
 #include "src/protocol/fallback.hpp"
 #include "src/protocol/native/match.hpp"
 #include "src/protocol/v2/match.hpp"
@@ -27,6 +28,17 @@ Result<void> check_native_sizes(const MatchParts& parts) noexcept {
   return {};
 }
 
+// What this configuration asks for that protocol v2 does not have.
+Result<void> check_v2_suffices(const MatchParts& parts) noexcept {
+  const Config& config = parts.config;
+  if (config.on_desync == OnDesync::repair || config.starting_player >= 0) {
+    return Error(ErrorCode::invalid_config,
+                 config.starting_player >= 0 ? "Config::starting_player" : "OnDesync::repair",
+                 " is not in protocol v2; it needs Protocol::native");
+  }
+  return check_v2_joins(parts);
+}
+
 // Without a content id, any implementation of v2 may come for a reserved slot.
 bool should_offer_native(const MatchParts& parts) noexcept {
   const bool open_to_anyone =
@@ -38,11 +50,13 @@ bool should_offer_native(const MatchParts& parts) noexcept {
 
 }  // namespace
 
-// The limits of v2 hold for both protocols, so that the choice never decides what fits.
+// The limit of v2 on inputs holds for both protocols, so that the choice never decides what fits.
 Result<std::unique_ptr<MatchProtocol>> MatchProtocol::create(const MatchParts& parts) noexcept {
-  const bool requires_native = parts.config.protocol == Protocol::native;
-  Result<void> checked = check_sizes(parts);
-  checked = checked && requires_native ? check_native_sizes(parts) : checked;
+  const Result<void> v2_suffices = check_v2_suffices(parts);
+  const bool requires_native = parts.config.protocol == Protocol::native ||
+                               (parts.config.protocol == Protocol::automatic && !v2_suffices);
+  const Result<void> checked = first_error(
+      {check_row_sizes(parts), requires_native ? check_native_sizes(parts) : v2_suffices});
   if (!checked) {
     return checked.error();
   }

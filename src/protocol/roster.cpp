@@ -18,17 +18,19 @@ Result<void> check_joins(const Roster& roster, const Config& config) noexcept {
     return Error(ErrorCode::invalid_config,
                  "hot-join needs a Config::max_prediction of at least 1");
   }
-  if (roster.joining && (roster.local_slots.size() > 1 || roster.machine_count == 0)) {
-    return Error(ErrorCode::invalid_config,
-                 "a machine that joins has exactly one local player, and at least one remote one");
-  }
-  for (const Roster::Machine& machine : roster.others()) {
-    if (machine.reserved && machine.slots.size() > 1) {
-      return Error(ErrorCode::invalid_config, "reserved player ", machine.slots.lowest(),
-                   " shares an address with another; a machine that joins has one slot");
-    }
+  if (roster.joining && roster.machine_count == 0) {
+    return Error(ErrorCode::invalid_config, "a machine that joins needs a remote player");
   }
   return {};
+}
+
+Result<void> check_starting_player(const Roster& roster, const Config& config) noexcept {
+  const std::optional<std::size_t> machine = roster.machine_of(config.starting_player);
+  if (machine && roster.machines[*machine].reserved && !roster.joining) {
+    return Error(ErrorCode::invalid_config, "Config::starting_player is a reserved slot");
+  }
+  return check_range("Config::starting_player", config.starting_player, -1,
+                     static_cast<int>(roster.players) - 1);
 }
 
 }  // namespace
@@ -63,7 +65,9 @@ Result<Roster> Roster::create(const Config& config, std::span<const Player> play
   if (roster.local_slots.empty()) {
     return Error(ErrorCode::invalid_config, "none of the players is Player::local()");
   }
-  if (const Result<void> checked = check_joins(roster, config); !checked) {
+  if (const Result<void> checked =
+          first_error({check_joins(roster, config), check_starting_player(roster, config)});
+      !checked) {
     return checked.error();
   }
   if (const int player = join_through.value_or(-1); player != -1) {

@@ -7,7 +7,6 @@
 #include "src/basics/assert.hpp"
 #include "src/basics/frame_time.hpp"
 #include "src/basics/inlining.hpp"
-#include "src/basics/reject_access.hpp"
 #include "src/protocol/audience.hpp"
 #include "src/session/config_check.hpp"
 
@@ -20,17 +19,18 @@ P2PCore::P2PCore(const Config& config, const Roster& roster) noexcept
       inputs_(arena, config, match.players),
       states_(arena, config),
       timeline_(config, inputs_, states_, stats),
+      errands_(*this, roster_, timeline_),
       sampler_(arena, config, match.local_slots),
       pacer_(frame_time_of(config.fps)),
       stall_(config, roster_, inputs_, events, stats),
       ending_(config.disconnect_timeout),
       losses_(roster_, ending_, events) {
-  match.may_begin_with_state = roster.joining;
+  match.may_begin_with_state = roster.joining || config.starting_player >= 0;
 }
 
 Result<void> P2PCore::connect(const Config& config, NonBlockingSocket& socket) noexcept {
   // A spectator starts at frame 0, so a joiner can have none.
-  if (!roster_.joining) {
+  if (!match.may_begin_with_state) {
     std::array<Address, limits::max_players> others{};
     std::ranges::transform(roster_.others(), others.begin(), &Roster::Machine::address);
     if (Result<void> opened = open_to_spectators(config, others, socket); !opened) {
@@ -56,8 +56,10 @@ Result<void> P2PCore::connect(const Config& config, NonBlockingSocket& socket) n
 
 ROLLBACK_INLINE_CALLS Result<TickStatus> P2PCore::tick(Game& game) {
   receive();
-  if (phase_ == MatchPhase::connecting) {
-    try_to_join(game);
+  if (!prepared_) {
+    if (const Result<void> prepared = prepare(game); !prepared) {
+      return fail(game, prepared.error());
+    }
   }
   if (phase_ == MatchPhase::playing || phase_ == MatchPhase::halting) {
     return play(game);
@@ -81,27 +83,16 @@ void P2PCore::receive() noexcept {
   losses_.raise_due(timeline_.confirmed(), now_);
 }
 
-ROLLBACK_RARE void P2PCore::try_to_join(Game& game) {
-  if (const auto state = protocol_->state_to_judge()) {
-    const bool usable = game.is_valid(state->bytes) &&
-                        (!state->checksum || *state->checksum == game.checksum(state->bytes));
-    if (!usable) {
-      RejectAccess::add(stats.rejected, RejectReason::bad_snapshot);
+ROLLBACK_RARE Result<void> P2PCore::prepare(Game& game) {
+  if (phase_ == MatchPhase::connecting) {
+    if (Result<void> done = errands_.run(game, *protocol_); !done) {
+      return done;
     }
-    protocol_->judge_state(usable);
-  }
-  if (const auto state = protocol_->state_to_load()) {
-    game.load(state->bytes);
-    timeline_.start_at(state->frame, state->first);
-    if (recording) {
-      recording->begin_with(state->frame, state->bytes);
-    }
-    events.push(roster_.about(state->machine, {.kind = EventKind::snapshot_loaded,
-                                               .frame = state->frame,
-                                               .local_checksum = game.checksum(state->bytes)}));
-    protocol_->enter();
     follow_decisions();
   }
+  prepared_ = phase_ != MatchPhase::connecting;
+  return phase_ == MatchPhase::playing ? errands_.note_first_state(game, *protocol_)
+                                       : Result<void>();
 }
 
 bool P2PCore::pace() noexcept {
@@ -119,10 +110,10 @@ bool P2PCore::pace() noexcept {
 Result<TickStatus> P2PCore::play(Game& game) {
   const bool halting = phase_ == MatchPhase::halting;
   // During a halt, a tick that plays nothing is taken to mean that nothing is left to play.
-  const bool held = pace() && !halting;
+  const bool skipped = pace() && !halting;
 
   // The input leaves before the game runs, which may take most of the frame.
-  const Frame newest = held || halting ? sampler_.skip() : sampler_.sample(inputs_);
+  const Frame newest = skipped || halting ? sampler_.skip() : sampler_.sample(inputs_);
   const auto [settled, pause] = protocol_->send(newest);
 
   // Once nothing more will arrive, a guess could never be confirmed.
@@ -130,16 +121,19 @@ Result<TickStatus> P2PCore::play(Game& game) {
   const Frame last = ending_.last_frame();
   const Frame frame = timeline_.current();
   const Frame confirmed_before = timeline_.confirmed();
-  const bool advancing = frame <= last && frame < pause && frame - settled <= window && !held;
+  const bool advancing = frame <= last && frame < pause && frame - settled <= window && !skipped;
   if (!timeline_.repair(game, settled) || (advancing && !timeline_.advance(game, settled))) {
     return fail(game, timeline_.save_error());
   }
   timeline_.confirm(game, settled, *this, !observers.empty());
+  if (!advancing || protocol_->busy()) {
+    if (const Result<void> done = errands_.run(game, *protocol_); !done) {
+      return fail(game, done.error());
+    }
+  }
 
   if (!advancing) {
-    if (const Result<void> waited = wait(game, held); !waited) {
-      return fail(game, waited.error());
-    }
+    wait(skipped);
     // The game gets to see every confirmed frame, and to call finish(), before the end.
     if (timeline_.confirmed() == confirmed_before && ready_to_end()) {
       timeline_.discard_guesses(game);
@@ -162,24 +156,20 @@ void P2PCore::on_confirmed(const ConfirmedFrame& confirmed) noexcept {
   observers.notify(confirmed);
 }
 
-ROLLBACK_RARE Result<void> P2PCore::wait(Game& game, bool held) {
-  if (protocol_->wants_state()) {
-    const Result<Bytes> state = timeline_.present_state(game);
-    if (!state) {
-      return state.error();
-    }
-    protocol_->send_state(*state, game.checksum(*state));
-  }
-  if (held) {
+ROLLBACK_RARE void P2PCore::wait(bool skipped) noexcept {
+  if (protocol_->held()) {
+    // What is pressed in a pause menu is not for the frame after it.
+    sampler_.forget();
+    stall_.end(protocol_->playing());
+  } else if (skipped) {
     ++stats.held_ticks;
   } else if (phase_ == MatchPhase::playing && timeline_.confirmed() < ending_.last_frame()) {
-    const bool in_play = timeline_.current() > 0 && timeline_.current() <= ending_.last_frame();
+    const bool in_play = !timeline_.untouched() && timeline_.current() <= ending_.last_frame();
     if (const auto blame = protocol_->blame(); blame && stall_.wait_for(*blame, in_play, now_)) {
       protocol_->drop_stalled(blame->machine);
       follow_decisions();
     }
   }
-  return {};
 }
 
 ROLLBACK_RARE bool P2PCore::ready_to_end() noexcept {
@@ -240,6 +230,9 @@ ROLLBACK_RARE void P2PCore::end(EndReason reason) noexcept {
 
 ROLLBACK_RARE Error P2PCore::fail(Game& game, const Error& error) {
   timeline_.discard_guesses(game);
+  if (phase_ == MatchPhase::connecting) {
+    move_to(MatchPhase::aborting);
+  }
   end(EndReason::failed);
   return error;
 }
@@ -265,6 +258,13 @@ void P2PCore::leave() noexcept {
   protocol_->leave(now_);
   follow_decisions();
   coming_end = ending_.reason(timeline_.confirmed());
+}
+
+Result<void> P2PCore::hold(MatchProtocol::Hold request, Frame frame) noexcept {
+  if (end_reason) {
+    return Error(ErrorCode::invalid_state, "the session has ended (", to_string(*end_reason), ")");
+  }
+  return protocol_->hold(request, frame);
 }
 
 Result<void> P2PCore::remove(int player, Removal how) noexcept {

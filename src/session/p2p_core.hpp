@@ -6,6 +6,7 @@
 
 #include "src/protocol/match_protocol.hpp"
 #include "src/session/ending.hpp"
+#include "src/session/errand_runner.hpp"
 #include "src/session/haste_watch.hpp"
 #include "src/session/loss_notices.hpp"
 #include "src/session/match_phase.hpp"
@@ -36,6 +37,10 @@ public:
   [[nodiscard]] Frame current_frame() const noexcept override { return timeline_.current(); }
   [[nodiscard]] Frame confirmed_frame() const noexcept override { return timeline_.confirmed(); }
   [[nodiscard]] std::optional<PeerStats> link_stats(int player) const noexcept override;
+  [[nodiscard]] std::optional<Progress> progress() const noexcept override {
+    return end_reason ? std::nullopt : protocol_->progress();
+  }
+  void align_join(int frames) noexcept override { protocol_->align_join(frames); }
   Result<Bytes> present_state(Game& game) override { return timeline_.present_state(game); }
 
   Result<void> set_input_delay(int player, int frames) noexcept {
@@ -46,6 +51,7 @@ public:
 
   Result<void> finish(Frame last) noexcept;
   void leave() noexcept;
+  Result<void> hold(MatchProtocol::Hold request, Frame frame = no_frame) noexcept;
 
   enum class Removal { kick, ban };
   Result<void> remove(int player, Removal how) noexcept;
@@ -53,11 +59,11 @@ public:
 private:
   // The steps of a tick, in order.
   void receive() noexcept;
-  void try_to_join(Game& game);
-  bool pace() noexcept;  // Returns whether to hold this tick.
+  Result<void> prepare(Game& game);  // Until the first frame.
+  bool pace() noexcept;              // Returns whether to skip this tick.
   Result<TickStatus> play(Game& game);
   void on_confirmed(const ConfirmedFrame& confirmed) noexcept override;
-  Result<void> wait(Game& game, bool held);
+  void wait(bool skipped) noexcept;
   bool ready_to_end() noexcept;
 
   void follow_decisions() noexcept;
@@ -66,11 +72,13 @@ private:
   Error fail(Game& game, const Error& error);
 
   MatchPhase phase_ = MatchPhase::connecting;
+  bool prepared_ = false;
   Duration now_;  // Read once for a whole tick or poll.
   Roster roster_;
   InputHistory inputs_;
   CopiedStates states_;
   Timeline timeline_;
+  ErrandRunner errands_;
   InputSampler sampler_;
   Pacer pacer_;
   HasteWatch haste_;

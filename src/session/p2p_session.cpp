@@ -10,6 +10,8 @@
 namespace rollback {
 namespace {
 
+using Hold = detail::MatchProtocol::Hold;
+
 class NoNetwork final : public NonBlockingSocket {
 public:
   void send_to(const Address& /*to*/, Bytes /*datagram*/) noexcept override {}
@@ -76,6 +78,26 @@ Frame P2PSession::checksum_frame_after(Frame frame) const noexcept {
 
 void P2PSession::leave() noexcept {
   as_p2p(core()).leave();
+}
+
+Result<void> P2PSession::pause() noexcept {
+  return as_p2p(core()).hold(Hold::pause);
+}
+
+Result<void> P2PSession::resume() noexcept {
+  return as_p2p(core()).hold(Hold::resume);
+}
+
+Duration P2PSession::pause_time_left() const noexcept {
+  return as_p2p(core()).protocol().pause_time_left();
+}
+
+Result<void> P2PSession::wait_at(Frame frame) noexcept {
+  return as_p2p(core()).hold(Hold::wait_at, frame);
+}
+
+Result<void> P2PSession::ready() noexcept {
+  return as_p2p(core()).hold(Hold::ready);
 }
 
 Result<void> P2PSession::set_input_delay(int player, int frames) noexcept {

@@ -86,6 +86,8 @@ public:
     return std::nullopt;
   }
   [[nodiscard]] virtual std::optional<Progress> progress() const noexcept { return std::nullopt; }
+  // For a machine that joins a native match: its first frame is to be a multiple of this.
+  virtual void align_join(int /*frames*/) noexcept {}
   // The state before current_frame(), before the first frame or after the end. The session keeps
   // it, so that it is not saved twice.
   virtual Result<Bytes> present_state(Game& game);

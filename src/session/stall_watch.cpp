@@ -35,9 +35,7 @@ bool StallWatch::wait_for(const MatchProtocol::Blame& blame, bool in_play, Durat
 
   // One that has sent its own input is itself waiting for a third; let it time that one out first.
   const Duration counted = (waited_ - excused_) / (inputs_.newest(slot) > blame.progress ? 2 : 1);
-  // The tick that finds a machine connected already sends inputs up to its delay.
-  const bool loading = inputs_.newest(slot) <= limits::max_input_delay;
-  if (counted >= (loading ? load_timeout_ : stall_timeout_)) {
+  if (counted >= (blame.loading ? load_timeout_ : stall_timeout_)) {
     return true;
   }
   if (blame.silent) {

@@ -40,13 +40,32 @@ Frame CopiedStates::load_at_or_before(Game& game, Frame frame) {
   return newest();
 }
 
-Bytes CopiedStates::bytes_of(Frame frame) const noexcept {
+const SavedState& CopiedStates::find(Frame at_or_before) const noexcept {
   const SavedState* state = &states_.oldest();
-  while (state->frame < frame && state != &states_.newest()) {
+  while (state != &states_.newest() && state->newer->frame <= at_or_before) {
     state = state->newer;
   }
-  ROLLBACK_ASSERT(states_.size() > 0 && state->frame == frame);
-  return state->bytes();
+  ROLLBACK_ASSERT(state->frame <= at_or_before);
+  return *state;
+}
+
+Bytes CopiedStates::bytes_of(Frame frame) const noexcept {
+  const SavedState& state = find(frame);
+  ROLLBACK_ASSERT(state.frame == frame);
+  return state.bytes();
+}
+
+void CopiedStates::clear() noexcept {
+  states_.drop_after(no_frame);
+  set_newest(no_frame);
+}
+
+void CopiedStates::renumber(Frame frame) noexcept {
+  ROLLBACK_ASSERT(states_.size() <= 1);
+  if (states_.size() > 0) {
+    states_.renumber_newest(frame);
+    set_newest(frame);
+  }
 }
 
 // A rollback starts from the newest state at or before its frame, within the save interval.

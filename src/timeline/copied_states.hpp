@@ -15,10 +15,17 @@ public:
   [[nodiscard]] bool save(Game& game, Frame frame) override;
   [[nodiscard]] Error save_error() const noexcept override { return refused_.too_large(); }
   Frame load_at_or_before(Game& game, Frame frame) override;
+  [[nodiscard]] Frame at_or_before(Frame frame) const noexcept override {
+    return find(frame).frame;
+  }
   [[nodiscard]] Bytes bytes_of(Frame frame) const noexcept override;
   void release_before(Frame frame) noexcept override;
+  void clear() noexcept override;
+  void renumber(Frame frame) noexcept override;
 
 private:
+  [[nodiscard]] const SavedState& find(Frame at_or_before) const noexcept;
+
   SavedStates states_;
   Frame save_interval_;
   SavedState refused_;

@@ -20,6 +20,12 @@ InputHistory::InputHistory(Arena& arena, const Config& config, std::size_t playe
   }
 }
 
+Input InputHistory::final_input(Frame frame, std::size_t slot) const noexcept {
+  ROLLBACK_ASSERT(frame > confirmed_ + room_ahead - capacity && is_complete(frame));
+  return {input(std::min(frame, newest_[slot]), slot),
+          is_absent(frame, slot) ? InputStatus::disconnected : InputStatus::confirmed};
+}
+
 ROLLBACK_RARE void InputHistory::fill_through(std::size_t slot, Frame last) noexcept {
   while (newest_[slot] < last) {
     add(slot, cell(newest_[slot], slot));
@@ -88,11 +94,9 @@ bool InputHistory::is_complete(Frame frame) const noexcept {
 
 ROLLBACK_APART void InputHistory::refine(Frame frame) noexcept {
   for (std::size_t slot = 0; slot < players_; ++slot) {
-    const bool guessed = frame > newest_[slot];
-    if (guessed ? frozen_.contains(slot)
-                : frame >= absences_[slot].from && frame < absences_[slot].until) {
+    if (is_absent(frame, slot)) {
       gathered_[slot].status = InputStatus::disconnected;
-    } else if (guessed && rules_ != nullptr) {
+    } else if (frame > newest_[slot] && rules_ != nullptr) {
       rules_->predict(static_cast<int>(slot), frame - newest_[slot],
                       {cell(frame, slot), input_size_});
     }

@@ -27,6 +27,7 @@ public:
   InputHistory(Arena& arena, const Config& config, std::size_t players) noexcept;
 
   [[nodiscard]] std::size_t input_size() const noexcept { return input_size_; }
+  [[nodiscard]] Frame first_frame() const noexcept { return first_frame_; }
   [[nodiscard]] Frame present() const noexcept { return present_; }
   [[nodiscard]] Frame confirmed() const noexcept { return confirmed_; }
 
@@ -39,6 +40,9 @@ public:
     ROLLBACK_ASSERT(frame <= newest_[slot] && frame > newest_[slot] - capacity);
     return {cell(frame, slot), input_size_};
   }
+
+  // What a slot's input is for good, in a recent frame that has settled.
+  [[nodiscard]] Input final_input(Frame frame, std::size_t slot) const noexcept;
 
   // The newest frame whose input can be added without overwriting one that is still needed.
   [[nodiscard]] Frame room_through() const noexcept { return confirmed_ + room_ahead; }
@@ -106,7 +110,7 @@ public:
   void confirm_through(Frame frame) noexcept;
   void go_back_to(Frame frame) noexcept;
 
-  // For a machine that joins: every slot's next input is that of `frame`.
+  // For a session that begins with a state: every slot's next input is that of `frame`.
   void start_at(Frame frame) noexcept;
 
 private:
@@ -130,6 +134,11 @@ private:
   }
 
   void fill_through(std::size_t slot, Frame last) noexcept;
+
+  [[nodiscard]] bool is_absent(Frame frame, std::size_t slot) const noexcept {
+    return frame > newest_[slot] ? frozen_.contains(slot)
+                                 : frame >= absences_[slot].from && frame < absences_[slot].until;
+  }
 
   // Marks the disconnected slots, and lets the game's predictor at the guesses.
   void refine(Frame frame) noexcept;

@@ -60,6 +60,8 @@ public:
     return *newest_;
   }
 
+  void renumber_newest(Frame frame) noexcept { newest_->frame = frame; }
+
   void drop_oldest() noexcept {
     ROLLBACK_ASSERT(size_ > 0);
     --size_;

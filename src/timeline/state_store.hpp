@@ -22,11 +22,20 @@ public:
   // frame.
   virtual Frame load_at_or_before(Game& game, Frame frame) = 0;
 
+  // The same frame, without loading. There must be such a state.
+  [[nodiscard]] virtual Frame at_or_before(Frame frame) const noexcept = 0;
+
   // What Game::save wrote for a state that is kept.
   [[nodiscard]] virtual Bytes bytes_of(Frame frame) const noexcept = 0;
 
   // No rollback will reach further back than `frame` any more.
   virtual void release_before(Frame frame) noexcept = 0;
+
+  // The game has been given a state from elsewhere, so none of these leads to it.
+  virtual void clear() noexcept = 0;
+
+  // The only state, if there is one, is that of `frame` from now on.
+  virtual void renumber(Frame frame) noexcept = 0;
 
 protected:
   void set_newest(Frame frame) noexcept { newest_ = frame; }

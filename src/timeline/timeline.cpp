@@ -20,9 +20,15 @@ Timeline::Timeline(const Config& config, InputHistory& inputs, StateStore& state
       save_interval_(config.save_interval),
       run_ahead_(config.run_ahead) {}
 
+void Timeline::load(Game& game, Bytes state) {
+  game.load(state);
+  states_.clear();
+}
+
 void Timeline::start_at(Frame frame, Frame first) noexcept {
   ROLLBACK_ASSERT(untouched() && (first == frame || first == frame + 1));
   inputs_.start_at(frame);
+  states_.renumber(frame);
   if (checksum_interval_ > 0 && first > 0) {
     const std::int64_t next =
         (((first - 1) / checksum_interval_) + 1) * std::int64_t{checksum_interval_};
@@ -33,7 +39,7 @@ void Timeline::start_at(Frame frame, Frame first) noexcept {
 bool Timeline::advance(Game& game, Frame settled) {
   ROLLBACK_ASSERT(repaired() && current() - settled <= window_);
   ++stats_.frames_advanced;
-  return run_frame(game, settled, false);
+  return run_frame(game, settled, no_frame);
 }
 
 void Timeline::confirm(const Game& game, Frame settled, FrameObserver& observer, bool every_frame) {
@@ -52,16 +58,56 @@ Result<Bytes> Timeline::present_state(Game& game) {
   return save_once(game) ? Result<Bytes>(states_.bytes_of(current())) : save_error();
 }
 
+ROLLBACK_RARE Result<Bytes> Timeline::confirmed_state(Game& game) {
+  ROLLBACK_ASSERT(repaired());
+  const Frame frame = confirmed() + 1;
+  const Frame present = current();
+  if (frame == present) {
+    return present_state(game);
+  }
+  if (states_.at_or_before(frame) != frame) {
+    load_at_or_before(game, frame);
+    stats_.frames_resimulated += static_cast<std::uint64_t>(frame - current());
+    while (current() < frame) {
+      simulate(game, present);
+    }
+    if (!save_once(game)) {
+      return save_error();
+    }
+    states_.release_before(frame);
+    if (!run_again(game, confirmed(), present)) {
+      return save_error();
+    }
+  }
+  return states_.bytes_of(frame);
+}
+
+ROLLBACK_RARE Result<Timeline::FinalState> Timeline::final_state(Game& game) {
+  if (confirmed() + 1 == current() && !save_once(game)) {
+    return save_error();
+  }
+  const Frame frame = states_.at_or_before(confirmed() + 1);
+  return FinalState{frame, states_.bytes_of(frame)};
+}
+
+ROLLBACK_RARE bool Timeline::replace_confirmed_state(Game& game, Bytes state) {
+  ROLLBACK_ASSERT(repaired());
+  const Frame present = current();
+  load(game, state);
+  inputs_.go_back_to(confirmed() + 1);
+  return run_again(game, confirmed(), present);
+}
+
 ROLLBACK_RARE void Timeline::discard_guesses(Game& game) {
   if (confirmed() + 1 < current() || ahead_) {
     load_at_or_before(game, confirmed() + 1);
     while (current() <= confirmed()) {
-      simulate(game, true);
+      simulate(game, confirmed() + 1);
     }
   }
 }
 
-bool Timeline::run_frame(Game& game, Frame settled, bool resimulating) {
+bool Timeline::run_frame(Game& game, Frame settled, Frame present) {
   const Frame frame = current();
   const bool guessed = frame > settled &&
                        (states_.newest() == no_frame || frame - states_.newest() >= save_interval_);
@@ -69,7 +115,17 @@ bool Timeline::run_frame(Game& game, Frame settled, bool resimulating) {
   if ((guessed || compared) && !save_once(game)) {
     return false;
   }
-  simulate(game, resimulating);
+  simulate(game, present);
+  return true;
+}
+
+bool Timeline::run_again(Game& game, Frame settled, Frame present) {
+  stats_.frames_resimulated += static_cast<std::uint64_t>(present - current());
+  while (current() < present) {
+    if (!run_frame(game, settled, present)) {
+      return false;
+    }
+  }
   return true;
 }
 
@@ -81,9 +137,12 @@ bool Timeline::save_once(Game& game) {
   return states_.save(game, current());
 }
 
-void Timeline::simulate(Game& game, bool resimulating) {
-  game.advance(
-      {.frame = current(), .inputs = inputs_.gather(current()), .resimulating = resimulating});
+// The last frame that runs again stays on the screen if the tick then has to wait.
+void Timeline::simulate(Game& game, Frame present) {
+  game.advance({.frame = current(),
+                .inputs = inputs_.gather(current()),
+                .resimulating = present != no_frame,
+                .hidden = current() + 1 < present});
   inputs_.step();
 }
 
@@ -97,13 +156,7 @@ ROLLBACK_APART ROLLBACK_INLINE_CALLS bool Timeline::roll_back(Game& game, Frame 
     stats_.max_rollback_depth = std::max(stats_.max_rollback_depth, depth);
   }
   load_at_or_before(game, first);
-  stats_.frames_resimulated += static_cast<std::uint64_t>(present - current());
-  while (current() < present) {
-    if (!run_frame(game, settled, true)) {
-      return false;
-    }
-  }
-  return true;
+  return run_again(game, settled, present);
 }
 
 void Timeline::load_at_or_before(Game& game, Frame frame) {
@@ -121,8 +174,12 @@ ROLLBACK_APART bool Timeline::speculate(Game& game, Frame last) {
     return false;
   }
   ahead_ = true;
-  for (Frame frame = current(); frame < current() + run_ahead_ && frame <= last; ++frame) {
-    game.advance({.frame = frame, .inputs = inputs_.gather(frame), .speculative = true});
+  const Frame shown = std::min(current() + run_ahead_ - 1, last);
+  for (Frame frame = current(); frame <= shown; ++frame) {
+    game.advance({.frame = frame,
+                  .inputs = inputs_.gather(frame),
+                  .speculative = true,
+                  .hidden = frame < shown});
   }
   return true;
 }

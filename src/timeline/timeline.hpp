@@ -23,9 +23,14 @@ public:
 
   [[nodiscard]] Frame current() const noexcept { return inputs_.present(); }
   [[nodiscard]] Frame confirmed() const noexcept { return inputs_.confirmed(); }
-  [[nodiscard]] bool untouched() const noexcept { return current() == 0 && !ahead_; }
+  [[nodiscard]] bool untouched() const noexcept {
+    return current() == inputs_.first_frame() && !ahead_;
+  }
 
-  // For a machine that joins, once the game holds state `frame`. It plays from `first`.
+  // Before the first frame: the game takes a state from elsewhere.
+  void load(Game& game, Bytes state);
+
+  // Before the first frame: what the game holds is state `frame`. This machine plays from `first`.
   void start_at(Frame frame, Frame first) noexcept;
 
   // Undoes any run-ahead, and runs again every frame that ran on a wrong guess.
@@ -49,6 +54,20 @@ public:
   // The bytes live until the next tick.
   [[nodiscard]] Result<Bytes> present_state(Game& game);
 
+  // The same for the state that follows the confirmed frames. With sparse saving, some frames may
+  // have to run again.
+  [[nodiscard]] Result<Bytes> confirmed_state(Game& game);
+
+  // The newest state that follows from confirmed frames alone and needs no frame to run again.
+  struct FinalState {
+    Frame frame;
+    Bytes bytes;
+  };
+  [[nodiscard]] Result<FinalState> final_state(Game& game);
+
+  // After repair(): the confirmed frames lead to `state` instead, and the guesses run again.
+  [[nodiscard]] bool replace_confirmed_state(Game& game, Bytes state);
+
   // Undoes the frames that are not confirmed.
   void discard_guesses(Game& game);
 
@@ -59,9 +78,11 @@ private:
 
   [[nodiscard]] bool repaired() const noexcept { return inputs_.first_wrong() == never && !ahead_; }
 
-  bool run_frame(Game& game, Frame settled, bool resimulating);
+  // `present` is the frame to get back to while earlier ones run again, and else no_frame.
+  bool run_frame(Game& game, Frame settled, Frame present);
+  bool run_again(Game& game, Frame settled, Frame present);
   bool save_once(Game& game);
-  void simulate(Game& game, bool resimulating);
+  void simulate(Game& game, Frame present);
   bool roll_back(Game& game, Frame settled);
   void load_at_or_before(Game& game, Frame frame);
   bool speculate(Game& game, Frame last);

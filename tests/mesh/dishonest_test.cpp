@@ -147,24 +147,24 @@ TEST_CASE("a poisoned snapshot is shown by the joiner's next checksum") {
   match[1].crash();
   match[1].rejoin();
   ByteVector state;
-  const auto poison = [&](std::uint64_t, auto& snapshot) {
-    state.assign(snapshot.state.begin(), snapshot.state.end());
-    state.back() ^= std::byte{1};
-    snapshot.state = state;
-    snapshot.checksum = checksum_of(state);
-  };
   if (tests_v2()) {
-    rewrite<codec::StateSnapshot>(match, 0, poison);
+    rewrite<codec::StateSnapshot>(match, 0, [&](std::uint64_t, auto& snapshot) {
+      state.assign(snapshot.state.begin(), snapshot.state.end());
+      state.back() ^= std::byte{1};
+      snapshot.state = state;
+      snapshot.checksum = checksum_of(state);
+    });
   } else {
+    // The joiner catches up from its state, so false inputs poison it as well as a false state.
     match[0].tap.any_filter = [&](const Address& to, Bytes datagram) {
-      auto snapshot = read_as<native::State>(datagram);
-      if (snapshot) {
-        poison(1, *snapshot);
+      auto recap = read_as<native::Recap>(datagram);
+      if (recap) {
+        recap->changes = {};
         ByteVector buffer(datagram.size());
         match[1].tap.inject(match[0].address,
-                            native::encode(match[0].tap.conn_ids.at(to), *snapshot, buffer));
+                            native::encode(match[0].tap.conn_ids.at(to), *recap, buffer));
       }
-      return !snapshot;
+      return !recap;
     };
   }
   match.run(5s);

@@ -207,7 +207,8 @@ TEST_CASE("a joiner whose state is always lost pauses the match less and less of
   Match match(joinable(3, quick_link));
   reserve(match, 1);
   match[1].config.connect_timeout = 2min;
-  match[0].tap.any_filter = match[2].tap.any_filter = withhold<codec::StateSnapshot, native::State>;
+  match[0].tap.any_filter = match[2].tap.any_filter =
+      withhold<codec::StateSnapshot, native::Welcome>;
   match.run(1s);
   match[1].rejoin();
   match.run(121s);
@@ -224,7 +225,7 @@ TEST_CASE("a join that takes longer than the stall timeout costs nobody their pl
   reserve(match, 2);
   match.run(1s);
   for (const auto& machine : match.machines()) {
-    machine->tap.any_filter = withhold<codec::StateSnapshotAck, native::State>;
+    machine->tap.any_filter = withhold<codec::StateSnapshotAck, native::Welcome>;
   }
   match[2].rejoin();
   match.run(3500ms);

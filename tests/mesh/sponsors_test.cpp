@@ -11,7 +11,7 @@ void watch_admissions(Machine& sponsor, std::set<Frame>& frames) {
   sponsor.tap.any_filter = [&frames](const Address& /*to*/, Bytes datagram) {
     codec::native::SentData sent;
     if (codec::native::is_data(datagram) && !codec::native::decode(datagram, sent) &&
-        sent.data.rows.admission) {
+        sent.data.rows.note && sent.data.rows.note->kind == codec::native::Note::Kind::admit) {
       frames.insert(sent.data.rows.first + sent.data.rows.count - 1);
     }
     return true;

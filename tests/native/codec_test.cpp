@@ -53,7 +53,7 @@ public:
     }
   }
   template <class T>
-  bool operator()(std::string_view name, wire::PerMachine<T>& list) {
+  bool operator()(std::string_view name, wire::ShortList<T>& list) {
     visit(name, list.count, list.items.size() + 1);
     return std::ranges::all_of(std::span(list.items).first(list.count),
                                [&](T& item) { return T::fields(item, *this); });
@@ -66,7 +66,7 @@ public:
     visit("first", data.rows.first, 2'000'000'000);
     visit("count", data.rows.count, wire::Rows::most + 1);
     wire::Extras extras = data.extras.value_or(wire::Extras());
-    (*this)("admission", data.rows.admission);
+    (*this)("note", data.rows.note);
     (*this)("ping", extras.ping);
     (*this)("pong", extras.pong);
     visit("reports", extras.report_count, extras.reports.size() + 1);
@@ -105,8 +105,8 @@ void check_truncations(const ByteVector& datagram, std::size_t open_end) {
 }
 
 TEST_CASE_TEMPLATE("a native message survives encoding, and is refused if it is cut short", Message,
-                   wire::Hello, wire::Status, wire::Pass, wire::Bye, wire::Join, wire::State,
-                   wire::Via) {
+                   wire::Hello, wire::Status, wire::Pass, wire::Bye, wire::Join, wire::Welcome,
+                   wire::Via, wire::Fetch, wire::Piece, wire::Recap) {
   for (std::uint64_t seed = 0; seed < seeds(200); ++seed) {
     INFO("seed " << seed);
     FieldVisitor given(seed);

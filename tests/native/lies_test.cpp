@@ -250,30 +250,28 @@ TEST_CASE("nobody can speak for a machine that is heard directly") {
   check_harmless(match);
 }
 
-// Machine 0 serves machine 3 every State as `edit` leaves it.
+// Machine 0 sends machine 3 every Welcome as `edit` leaves it.
 template <class Edit>
 void join_through_a_liar(Match& match, Edit edit) {
   keep_slot_for(match, 3);
   match.run(1s);
-  rewrite(match, 0, [edit](std::size_t, wire::State& state) {
-    edit(state);
+  rewrite(match, 0, [edit](std::size_t, wire::Welcome& welcome) {
+    edit(welcome);
     return true;
   });
   join_and_play(match, 3);
 }
 
-TEST_CASE("a State that does not fit is refused, and the joiner asks another machine") {
-  static const ByteVector large(sizeof(HashGame::State) + 1);
-  const std::vector<void (*)(wire::State&)> edits{
-      [](wire::State& state) { state.first = highest_frame; },
-      [](wire::State& state) { state.members.count = 3; },
-      [](wire::State& state) { state.members.count = 16; },
-      [](wire::State& state) { state.members.items[0].present = false; },
-      [](wire::State& state) { state.members.items[3].present = false; },
-      [](wire::State& state) { ++state.members.items[3].nonce; },
-      [](wire::State& state) { state.inputs = state.inputs.first(3); },
-      [](wire::State& state) { state.state = large; },
-      [](wire::State& state) { ++state.checksum.low; }};
+TEST_CASE("a Welcome that does not fit is refused, and the joiner asks another machine") {
+  const std::vector<void (*)(wire::Welcome&)> edits{
+      [](wire::Welcome& welcome) { welcome.first = highest_frame; },
+      [](wire::Welcome& welcome) { welcome.first = 1; },
+      [](wire::Welcome& welcome) { welcome.last_repair = welcome.first; },
+      [](wire::Welcome& welcome) { welcome.members.count = 3; },
+      [](wire::Welcome& welcome) { welcome.members.count = 16; },
+      [](wire::Welcome& welcome) { welcome.members.items[0].present = false; },
+      [](wire::Welcome& welcome) { welcome.members.items[3].present = false; },
+      [](wire::Welcome& welcome) { ++welcome.members.items[3].nonce; }};
   for (std::size_t index = 0; index < edits.size(); ++index) {
     INFO("edit " << index);
     Match match(native_setup(4, {.delay = 20ms}));
@@ -284,26 +282,27 @@ TEST_CASE("a State that does not fit is refused, and the joiner asks another mac
   }
 }
 
-TEST_CASE("a false State that fits is shown by the joiner's next checksum") {
+TEST_CASE("false inputs for a joiner to catch up on are shown by its next checksum") {
   Match match(native_setup(4, {.delay = 20ms}));
-  join_through_a_liar(match, [](wire::State& state) {
-    static HashGame::State poisoned;
-    poisoned = {.frame = state.first, .hash = 1};
-    state.state = std::as_bytes(std::span(&poisoned, 1));
-    state.checksum = checksum_of(state.state);
+  keep_slot_for(match, 3);
+  match.run(1s);
+  rewrite(match, 0, [](std::size_t, wire::Recap& recap) {
+    recap.changes = {};
+    return true;
   });
+  join_and_play(match, 3);
   CHECK(match[3].peer(1).checksum_mismatches > 0);
   CHECK(match[1].first(EventKind::desync_detected).player == 3);
   CHECK(match[1].peer(2).checksum_mismatches == 0);
   check_together(match, {1, 2, 3});
 }
 
-TEST_CASE("a State that lies about the members costs no member its place") {
+TEST_CASE("a Welcome that lies about the members costs no member its place") {
   const std::vector<void (*)(wire::State&)> edits{
-      [](wire::State& state) { state.members.items[1].present = false; },
-      [](wire::State& state) { state.members.items[1].life = 0xFFFF; },
-      [](wire::State& state) { state.members.items[3].life = 7; },
-      [](wire::State& state) { ++state.members.items[1].nonce; }};
+      [](wire::Welcome& welcome) { welcome.members.items[1].present = false; },
+      [](wire::Welcome& welcome) { welcome.members.items[1].life = 0xFFFF; },
+      [](wire::Welcome& welcome) { welcome.members.items[3].life = 7; },
+      [](wire::Welcome& welcome) { ++welcome.members.items[1].nonce; }};
   for (std::size_t index = 0; index < edits.size(); ++index) {
     INFO("edit " << index);
     Match match(impatient(4, 1));
@@ -323,10 +322,16 @@ void admit_nobody(Match& match, unsigned told) {
   match.script = [](int, Frame, std::span<std::byte>) {};
   rewrite(match, liar, [told](std::size_t to, wire::Data& data) {
     wire::Rows& rows = data.rows;
-    if (rows.first <= frame && rows.first + rows.count > frame && ((told >> to) & 1U) != 0) {
-      rows.count = static_cast<std::uint8_t>(frame + 1 - rows.first);
-      rows.admission = {.machine = 3, .nonce = 1};
+    const auto write = [&](Frame row, const wire::Note& note) {
+      if (rows.first <= row && rows.first + rows.count > row) {
+        rows.count = static_cast<std::uint8_t>(row + 1 - rows.first);
+        rows.note = note;
+      }
+    };
+    if (((told >> to) & 1U) != 0) {
+      write(frame, {.machine = 3, .nonce = 1, .since = 50});
     }
+    write(frame - 50, {.kind = wire::Note::Kind::keep});
     return true;
   });
   match.run(40s);

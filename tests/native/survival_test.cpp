@@ -235,7 +235,7 @@ TEST_CASE("the rest play on when the sponsor or the joiner crashes during a join
     match.run(1s);
     std::optional<std::size_t> sponsor;
     rewrite(match, 3, [&](std::size_t to, wire::Join& join) {
-      sponsor = join.asks ? to : sponsor;
+      sponsor = join.wish == wire::Join::Wish::entry ? to : sponsor;
       return true;
     });
     match[3].rejoin();

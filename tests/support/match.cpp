@@ -17,10 +17,15 @@ std::size_t HashGame::save(std::span<std::byte> buffer) {
   if (std::exchange(just_saved, true)) {
     FAIL("state " << state.frame << " was saved twice in a row");
   }
-  if (buffer.size() >= sizeof(state)) {
+  if (buffer.size() >= sizeof(state) + memory.size()) {
     std::memcpy(buffer.data(), &state, sizeof(state));
+    std::ranges::copy(memory, buffer.subspan(sizeof(state)).begin());
   }
-  return sizeof(state);
+  return sizeof(state) + memory.size();
+}
+
+bool HashGame::is_valid(Bytes saved) const {
+  return saved.size() == sizeof(state) + memory.size() && !refuses_states;
 }
 
 void HashGame::load(Bytes saved) {
@@ -28,9 +33,11 @@ void HashGame::load(Bytes saved) {
   std::memcpy(&state, saved.data(), sizeof(state));
   ++loads;
   just_saved = false;
-  if (saved.size() != sizeof(state) || state.frame == present) {
+  if (saved.size() != sizeof(state) + memory.size() ||
+      (state.frame == present && !takes_any_state)) {
     FAIL("loaded " << saved.size() << " bytes of frame " << state.frame << " at " << present);
   }
+  std::ranges::copy(saved.subspan(sizeof(state)), memory.begin());
 }
 
 void HashGame::advance(const Step& step) {
@@ -45,6 +52,10 @@ void HashGame::advance(const Step& step) {
     predicted_steps += input.status == InputStatus::predicted ? 1 : 0;
   }
   state.hash += corrupt_from && step.frame >= *corrupt_from ? 1U : 0U;
+  hidden_steps += step.hidden ? 1 : 0;
+  if (!memory.empty() && step.frame % 8 == 0) {
+    memory[static_cast<std::size_t>(state.hash % memory.size())] ^= std::byte{0x5A};
+  }
   hashes.resize(static_cast<std::size_t>(state.frame++));
   hashes.push_back(state.hash);
 }
@@ -114,7 +125,7 @@ Duration Machine::now() const noexcept {
 
 void Machine::on_confirmed(const ConfirmedFrame& confirmed) noexcept {
   const UncountedAllocations bookkeeping;
-  if (joining && confirmed_inputs_.empty()) {
+  if ((joining || config.starting_player >= 0) && confirmed_inputs_.empty()) {
     first_observed = frames_observed = confirmed.frame;
   }
   observed_in_order = observed_in_order && confirmed.frame == frames_observed++;
@@ -319,7 +330,7 @@ void Match::check_pair(const Machine& one, const Machine& other) const {
 void Match::check_machine(const Machine& machine) const {
   REQUIRE(machine.observed_in_order);
   // A joiner has no beginning to run from. Its state is a hash of all before, so a peer's will do.
-  if (machine.joining) {
+  if (machine.joining || machine.config.starting_player >= 0) {
     return;
   }
   REQUIRE(machine.frames_observed == machine.session->confirmed_frame() + 1);

@@ -40,12 +40,17 @@ public:
   std::size_t save(std::span<std::byte> buffer) override;
   void load(Bytes saved) override;
   void advance(const Step& step) override;
+  [[nodiscard]] bool is_valid(Bytes saved) const override;
 
   State state;
+  ByteVector memory;  // It is saved after `state`. Every 8th frame writes somewhere in it.
+  bool refuses_states = false;
+  bool takes_any_state = false;       // Otherwise, a load of the present frame fails the test.
   std::optional<Frame> corrupt_from;  // From this frame on it computes something else.
   std::vector<std::uint64_t> hashes;  // After each frame, as last simulated.
   int loads = 0;
   int predicted_steps = 0;
+  int hidden_steps = 0;
   bool just_saved = false;
 };
 

@@ -121,7 +121,7 @@ private:
   SlotSet open_;
   SlotSet unheard_;
   SlotSet detoured_;
-  std::span<Connection> connections_;  // This machine's own is never used.
+  std::span<Connection> connections_;  // This machine's own is only for events.
   std::span<std::byte> datagram_;
   std::span<std::byte> wrapped_;
 };

@@ -182,7 +182,7 @@ void Departures::halt_if_due() noexcept {
     return;
   }
   group_.stirred = true;
-  const bool unplayed = group_.inputs.present() == 0;
+  const bool unplayed = group_.inputs.present() == group_.inputs.first_frame();
   if (group_.inputs.confirmed() >= group_.stop_frame || group_.agreement.members().empty() ||
       unplayed || group_.stalled_for >= patience_before_a_halt) {
     halted_ = true;
@@ -202,7 +202,7 @@ void Departures::end_as(EndReason reason) noexcept {
 }
 
 void Departures::close_all(EndReason reason) noexcept {
-  for (const std::size_t member : group_.partners()) {
+  for (const std::size_t member : group_.correspondents()) {
     group_.traffic.send_last(member);
   }
   for (const std::size_t machine : group_.layout.others) {

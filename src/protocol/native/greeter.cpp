@@ -30,6 +30,11 @@ Greeter::Greeter(const MatchParts& parts, Group& group, bool may_fall_back) noex
       offers_v2_(may_fall_back),
       serves_joins_(parts.config.hot_join == HotJoinMode::on),
       settings_(settings_of(parts.config, parts.roster.players)),
+      max_repairs_(static_cast<std::uint16_t>(
+          parts.config.on_desync == OnDesync::repair ? parts.config.max_repairs : 0)),
+      pause_budget_(
+          static_cast<std::uint32_t>(parts.config.pause_budget / std::chrono::milliseconds(1))),
+      starting_player_(static_cast<std::uint8_t>(parts.config.starting_player + 1)),
       content_id_(content_id_of(std::as_bytes(std::span(parts.config.content_id)))) {
   if (!offers_v2_) {
     settings_.min_compat_version = wire::protocol_version;
@@ -133,6 +138,9 @@ void Greeter::answer(std::size_t machine, std::uint32_t conn_id, std::uint32_t t
                   .owners = owners_,
                   .sender_slot = static_cast<std::uint8_t>(layout.slots[layout.self].lowest()),
                   .receiver_slot = static_cast<std::uint8_t>(layout.slots[machine].lowest()),
+                  .max_repairs = max_repairs_,
+                  .pause_budget = pause_budget_,
+                  .starting_player = starting_player_,
                   .content_id = std::as_bytes(std::span(content_id_.view()))});
   if (connection.phase == Phase::closed) {
     group_.connections.send(machine, connection.bye);
@@ -274,6 +282,9 @@ std::optional<Mismatch> Greeter::compare(std::size_t machine,
            Mismatch{MismatchField::player_list, layout.slots[layout.self].lowest(),
                     hello.receiver_slot},
            Mismatch{MismatchField::player_list, owners_, hello.owners},
+           Mismatch{MismatchField::max_repairs, max_repairs_, hello.max_repairs},
+           Mismatch{MismatchField::pause_budget, pause_budget_, hello.pause_budget},
+           Mismatch{MismatchField::starting_player, starting_player_, hello.starting_player},
        }) {
     if (pair.local != pair.remote) {
       return pair;

@@ -77,6 +77,9 @@ private:
   codec::Settings settings_;
   std::uint64_t neutral_digest_ = 0;
   std::uint64_t owners_ = 0;
+  std::uint16_t max_repairs_;
+  std::uint32_t pause_budget_;
+  std::uint8_t starting_player_;
   ContentId content_id_;
   SlotSet requires_native_;
   bool met_native_match_ = false;

@@ -20,32 +20,73 @@ enum class Stage : std::uint8_t {
   closed,    // Every connection has had its Bye, or has gone on in another protocol.
 };
 
+// What the notes have decided. It follows from the agreed rows alone, so it is the same everywhere.
+struct Ledger {
+  Frame admission = no_frame;  // These three are the rows of the newest valid notes.
+  Frame keep = no_frame;       // No_frame again after a repair.
+  Frame repair = no_frame;
+  int repairs = 0;
+  Frame pause_stop = no_frame;  // The frame that the newest pause stops before.
+};
+
 // The state of a native match. The other parts of the protocol are rules that work on it.
 struct Group {
-  Group(const MatchParts& parts, Decisions& session_decisions) noexcept
+  Group(const MatchParts& parts, Decisions& session_decisions, bool& session_busy) noexcept
       : surroundings(parts.config, parts.socket, parts.events),
         layout(parts.roster),
         inputs(parts.inputs),
         decisions(session_decisions),
+        busy(session_busy),
         stage(parts.roster.joining ? Stage::waiting : Stage::connecting),
+        begins_with_state(parts.config.starting_player >= 0),
         streams(parts.arena, layout, parts.inputs),
         agreement(layout.machines, layout.self),
         connections(parts, surroundings, layout, agreement, streams.largest_row()),
-        traffic(parts, surroundings, layout, streams, connections) {}
+        traffic(parts, surroundings, layout, streams, connections, stirred) {}
 
   [[nodiscard]] Duration now() const noexcept { return surroundings.now; }
 
-  // The members that Data and statuses are exchanged with.
+  // The members that statuses are exchanged with.
   [[nodiscard]] SlotSet partners() const noexcept {
     return stage == Stage::waiting || stage == Stage::aborting
                ? SlotSet()
                : agreement.members() & connections.open();
   }
 
-  // Whether frames are still to be played, and `machine` has no row for the next one.
+  // The same for Data. None flows while the founders fetch the state that names the first frame.
+  [[nodiscard]] SlotSet correspondents() const noexcept {
+    return stage == Stage::playing || (stage == Stage::connecting && !begins_with_state)
+               ? agreement.members() & connections.open()
+               : SlotSet();
+  }
+
+  // Whether the match stands still on purpose. A halt ends all but a repair.
+  [[nodiscard]] bool held() const noexcept {
+    return repairing || (inputs.present() >= hold_frame && stop_frame == Streams::never);
+  }
+
+  // Whether frames are still to be played, and `machine` keeps the next one from settling.
   [[nodiscard]] bool lags(std::size_t machine) const noexcept {
-    return stage == Stage::playing && settled < std::min(last_frame, stop_frame) &&
-           streams.newest(machine) == settled;
+    if (stage != Stage::playing || held()) {
+      return overdue.contains(machine);
+    }
+    return settled < std::min(last_frame, stop_frame) && streams.newest(machine) == settled;
+  }
+
+  // The tick that reaches the first frame, or one that all wait at, sends inputs up to its delay.
+  [[nodiscard]] bool may_be_loading(std::size_t machine) const noexcept {
+    const Frame beyond_delay = streams.newest(machine) - limits::max_input_delay;
+    return beyond_delay <= start_frame ||
+           (beyond_delay <= load_frame && settled >= load_frame - Streams::longest_lead);
+  }
+
+  [[nodiscard]] wire::Waits waits_of(std::size_t member) const noexcept {
+    return agreement.report(member).waits.value_or(wire::Waits());
+  }
+
+  // Raises `event` about a machine, which may be this one.
+  void raise(std::size_t machine, const Event& event) const noexcept {
+    connections[machine].port.raise(event);
   }
 
   // Before the start: the match will not be played.
@@ -60,7 +101,9 @@ struct Group {
   Layout layout;
   const InputHistory& inputs;
   Decisions& decisions;
+  bool& busy;  // There may be an errand, or something to send besides Data.
   Stage stage;
+  bool begins_with_state;
   bool stirred = true;  // Something has happened that the next poll must review.
   Streams streams;
   Agreement agreement;
@@ -71,6 +114,21 @@ struct Group {
   Duration stalled_for{};             // Since that last rose.
   Frame last_frame = Streams::never;  // The session's.
   Frame stop_frame = Streams::never;  // With OnDisconnect::halt, the last one of a lost machine.
+  Frame start_frame = 0;              // The founders' first.
+
+  Ledger ledger;
+  Frame barrier = Streams::never;     // No later frame settles until the next state is dealt with.
+  Frame hold_frame = Streams::never;  // It is not simulated yet, for a pause or for loading.
+  Frame load_frame = no_frame;        // The newest at which a machine may take its time.
+  bool repairing = false;
+  bool left_behind = false;  // We are held, and another member has long gone on.
+  SlotSet awaited;           // The members that we are held for, as of this review.
+  SlotSet overdue;           // Those of them whose time is up.
+
+  // For our Status.
+  std::optional<wire::Label> kept;
+  std::optional<wire::Vote> vote;
+  wire::Waits waits;
 
   std::uint32_t nonce = 0;  // This session's, if it joins.
   SlotSet on_trial;         // Admitted, and no row of theirs has come yet.

@@ -27,7 +27,7 @@ ROLLBACK_INLINE_CALLS Inbox::Verdict Inbox::take_data(const Arrival& arrival) no
   }
   const Frame held = group_.streams.newest(machine);
   const std::uint32_t conn_id = sent_.complete(held + 1);
-  if (!group_.partners().contains(machine)) {
+  if (!group_.correspondents().contains(machine)) {
     return refuse_unopened(arrival, conn_id, false);
   }
   if (conn_id != group_.connections[machine].peer_id) {
@@ -64,7 +64,7 @@ ROLLBACK_RARE Inbox::Verdict Inbox::take_other(const Arrival& outer) noexcept {
       return refuse_junk(arrival, rejection->reason);
     }
     const auto* via = std::get_if<wire::Via>(&message.body);
-    if (!arrival.direct && (via != nullptr || std::holds_alternative<wire::State>(message.body))) {
+    if (!arrival.direct && via != nullptr) {
       return RejectReason::unexpected_message;
     }
     Verdict verdict = take_control(arrival, message);
@@ -87,6 +87,8 @@ Inbox::Verdict Inbox::take_control(const Arrival& arrival, const wire::Control& 
                            std::holds_alternative<wire::Bye>(message.body));
   } else if (message.conn_id != group_.connections[machine].peer_id) {
     return RejectReason::wrong_connection;
+  } else if (const auto* piece = std::get_if<wire::Piece>(&message.body)) {
+    verdict = parts_.courier.take(machine, *piece);
   } else if (group_.stage == Stage::waiting) {
     verdict = take_while_waiting(machine, message.body);
   } else {
@@ -101,7 +103,11 @@ Inbox::Verdict Inbox::take_control(const Arrival& arrival, const wire::Control& 
 // What has no use here can still be honest: a join takes effect on each machine at its own time.
 Inbox::Verdict Inbox::take_bound(std::size_t machine, const wire::Body& body) noexcept {
   const auto* bye = std::get_if<wire::Bye>(&body);
-  if (group_.partners().contains(machine)) {
+  if (const auto* fetch = std::get_if<wire::Fetch>(&body)) {
+    parts_.courier.take(machine, *fetch);
+  } else if (const auto* join = std::get_if<wire::Join>(&body)) {
+    parts_.admissions.take(machine, *join);
+  } else if (group_.partners().contains(machine)) {
     if (const auto* status = std::get_if<wire::Status>(&body)) {
       return parts_.reporter.take(machine, *status);
     }
@@ -111,8 +117,6 @@ Inbox::Verdict Inbox::take_bound(std::size_t machine, const wire::Body& body) no
     if (bye != nullptr) {
       parts_.departures.take_bye(machine, *bye);
     }
-  } else if (const auto* join = std::get_if<wire::Join>(&body)) {
-    parts_.admissions.take(machine, *join);
   } else if (bye != nullptr && group_.stage != Stage::aborting) {
     group_.connections.reset(machine, 0);
   }
@@ -123,8 +127,11 @@ Inbox::Verdict Inbox::take_while_waiting(std::size_t machine, const wire::Body& 
   if (const auto* status = std::get_if<wire::Status>(&body)) {
     return parts_.newcomer.take(machine, *status);
   }
-  if (const auto* state = std::get_if<wire::State>(&body)) {
-    return parts_.newcomer.take(machine, *state);
+  if (const auto* recap = std::get_if<wire::Recap>(&body)) {
+    return parts_.newcomer.take(machine, *recap);
+  }
+  if (const auto* welcome = std::get_if<wire::Welcome>(&body)) {
+    return parts_.newcomer.take(machine, *welcome);
   }
   if (const auto* bye = std::get_if<wire::Bye>(&body)) {
     parts_.newcomer.take(machine, *bye);

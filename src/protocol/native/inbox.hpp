@@ -4,9 +4,8 @@
 #include <optional>
 
 #include "src/protocol/fallback.hpp"
-#include "src/protocol/native/admissions.hpp"
 #include "src/protocol/native/greeter.hpp"
-#include "src/protocol/native/newcomer.hpp"
+#include "src/protocol/native/join/newcomer.hpp"
 #include "src/protocol/poll_budget.hpp"
 
 namespace rollback::detail::native {
@@ -22,6 +21,7 @@ public:
     Reporter& reporter;
     Admissions& admissions;
     Newcomer& newcomer;
+    Courier& courier;
     Fallback* fallback;  // Null unless the match may be played in protocol v2.
   };
 

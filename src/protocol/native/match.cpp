@@ -8,33 +8,27 @@
 #include "src/basics/inlining.hpp"
 
 namespace rollback::detail::native {
-namespace {
-
-std::size_t state_buffer_size(const MatchParts& parts) noexcept {
-  const Config& config = parts.config;
-  return config.hot_join != HotJoinMode::on
-             ? 0
-             : wire::state_overhead(parts.roster.machine_count + 1) +
-                   (parts.roster.players * config.input_size) + config.max_state_size;
-}
-
-}  // namespace
 
 NativeMatch::NativeMatch(const MatchParts& parts, std::unique_ptr<Fallback> fallback) noexcept
     : fallback_(std::move(fallback)),
       fps_(parts.config.fps),
       window_(parts.config.max_prediction),
-      group_(parts, decisions()),
+      group_(parts, decisions(), busy_flag()),
       calm_period_(std::min({group_.connections.quiet_after(), parts.config.interrupt_timeout,
                              parts.config.disconnect_timeout / 2, parts.config.stall_timeout / 4})),
-      state_buffer_(parts.arena.take<std::byte>(state_buffer_size(parts))),
       greeter_(parts, group_, fallback_ != nullptr),
       departures_(parts.config, group_),
       reporter_(group_, departures_.suspicion()),
-      admissions_(parts.config, group_, departures_, reporter_, state_buffer_),
-      newcomer_(parts, group_, state_buffer_),
-      inbox_(parts,
-             {group_, greeter_, departures_, reporter_, admissions_, newcomer_, fallback_.get()}) {
+      courier_(parts, group_),
+      backlog_(parts),
+      keeper_(group_, courier_, backlog_),
+      holds_(parts.config, group_, courier_, keeper_),
+      admissions_(parts.config, {group_, departures_, reporter_, keeper_, holds_.pauses}),
+      notes_(group_, admissions_, keeper_, holds_),
+      opening_(parts, group_, courier_, departures_.suspicion()),
+      newcomer_(parts, group_, courier_, backlog_),
+      inbox_(parts, {group_, greeter_, departures_, reporter_, admissions_, newcomer_, courier_,
+                     fallback_.get()}) {
   if (parts.arena.failed()) {
     group_.stage = Stage::closed;
     return;
@@ -76,7 +70,7 @@ ROLLBACK_APART void NativeMatch::review() noexcept {
   }
   group_.stirred = false;
   if (group_.stage == Stage::playing) {
-    admissions_.settle();
+    notes_.settle();
   }
   const Duration elapsed = measure_time();
   bool calm = !greeter_.send_requests();
@@ -89,16 +83,19 @@ ROLLBACK_APART void NativeMatch::review() noexcept {
     heard_at = review_silence();
   }
   if (group_.stage == Stage::connecting) {
-    review_founders();
+    review_founders(elapsed);
   }
   if (group_.stage == Stage::playing) {
+    review_states(elapsed);
     admissions_.review();
     departures_.review(elapsed);
   }
   if (group_.stage == Stage::connecting || group_.stage == Stage::playing) {
+    holds_.raise_waits();
     calm = reporter_.review() && calm;
   }
-  calm = calm && group_.stage == Stage::playing && group_.stalled_for == Duration() &&
+  calm = calm && !group_.busy && group_.stage == Stage::playing &&
+         group_.stalled_for == Duration() &&
          (group_.agreement.out() | group_.on_trial | departures_.suspicion().doubted()).empty();
   next_review_at_ = calm ? heard_at + calm_period_ : group_.now();
 }
@@ -122,7 +119,8 @@ Duration NativeMatch::measure_time() noexcept {
   }
   const Duration elapsed = std::min(gap, longest);
   const bool stalled = group_.stage == Stage::playing &&
-                       std::exchange(reviewed_settled_, group_.settled) == group_.settled;
+                       std::exchange(reviewed_settled_, group_.settled) == group_.settled &&
+                       (!group_.held() || !group_.overdue.empty());
   group_.stalled_for = stalled ? group_.stalled_for + elapsed : Duration();
   return elapsed;
 }
@@ -142,8 +140,16 @@ Duration NativeMatch::review_silence() noexcept {
   return heard_at;
 }
 
-void NativeMatch::review_founders() noexcept {
+void NativeMatch::review_states(Duration elapsed) noexcept {
+  const bool holding =
+      holds_.review(group_.agreement.members() - departures_.suspicion().gone(), elapsed);
+  keeper_.review();
+  group_.busy = holding || keeper_.active() || courier_.lending();
+}
+
+void NativeMatch::review_founders(Duration elapsed) noexcept {
   departures_.review_founders();
+  const bool loaded = group_.stage == Stage::connecting && opening_.review(elapsed);
   if (group_.stage != Stage::connecting) {
     return;
   }
@@ -154,6 +160,9 @@ void NativeMatch::review_founders() noexcept {
   }
   const SlotSet missing = group_.agreement.members() - group_.connections.open();
   if (missing.empty() || vouched_for) {
+    if (!loaded) {
+      return;
+    }
     group_.voters = group_.agreement.unclosed();
     for (const std::size_t machine : missing) {
       group_.connections[machine].heard_at = group_.now();
@@ -181,24 +190,45 @@ ROLLBACK_APART ROLLBACK_INLINE_CALLS MatchProtocol::Horizon NativeMatch::send(
     Frame newest) noexcept {
   ROLLBACK_ASSERT(started_);
   group_.streams.publish(newest);
-  admissions_.settle();
+  notes_.settle();
   for (const std::size_t member : group_.partners()) {
     group_.traffic.send_tick(member, group_.inputs.present());
   }
   group_.surroundings.socket->flush();
+  if (group_.busy) {
+    send_states();
+  }
   const Frame last = std::min(group_.last_frame, group_.stop_frame);
   return {.settled = std::min(group_.settled, last),
-          .pause = std::min(admissions_.pause_frame(), last + 1)};
+          .pause = std::min(group_.hold_frame, last + 1)};
 }
 
 ROLLBACK_APART void NativeMatch::resend() noexcept {
-  for (const std::size_t member : group_.partners()) {
+  for (const std::size_t member : group_.correspondents()) {
     group_.traffic.send_if_overdue(member);
   }
   group_.surroundings.socket->flush();
+  if (group_.busy) {
+    send_states();
+  }
+}
+
+// After the inputs, which then never wait behind a burst of Pieces.
+ROLLBACK_RARE void NativeMatch::send_states() noexcept {
+  if (group_.stage == Stage::connecting || group_.stage == Stage::playing) {
+    keeper_.send_recaps();
+    courier_.lend();
+    group_.surroundings.socket->flush();
+  }
 }
 
 void NativeMatch::send_checksum(Frame frame, const Checksum& checksum) noexcept {
+  if (frame == 0) {
+    for (const std::size_t member : group_.agreement.members()) {
+      group_.traffic.add_origin(member, checksum);
+    }
+    return;
+  }
   ROLLBACK_ASSERT(frame <= group_.inputs.confirmed());
   SlotSet compared = group_.agreement.members();
   // One that has just left may have done so over this very checksum. But if another went at about
@@ -260,17 +290,60 @@ void NativeMatch::close(EndReason reason) noexcept {
   }
 }
 
-// Joining.
+// States.
 
-void NativeMatch::send_state(Bytes state, const Checksum& checksum) noexcept {
-  admissions_.send_state(state, checksum);
+std::optional<Errand> NativeMatch::errand() noexcept {
+  if (group_.stage == Stage::aborting || group_.stage == Stage::closed) {
+    return std::nullopt;
+  }
+  if (std::optional<Errand> errand = courier_.borrower().errand()) {
+    return errand;
+  }
+  if (group_.stage != Stage::playing) {
+    return group_.stage == Stage::waiting ? newcomer_.errand() : opening_.errand();
+  }
+  return keeper_.wants_state() ? Errand{.kind = Errand::Kind::save} : holds_.repairs.errand();
+}
+
+void NativeMatch::finish_errand(const Errand::Outcome& outcome) noexcept {
+  if (courier_.borrower().errand()) {
+    courier_.finish_errand(outcome);
+  } else if (group_.stage == Stage::connecting) {
+    opening_.finish_errand(outcome);
+  } else if (group_.stage == Stage::playing) {
+    keeper_.wants_state() ? keeper_.take_state(outcome) : holds_.repairs.finish_errand(outcome);
+  } else if (newcomer_.may_enter()) {
+    newcomer_.enter(admissions_);
+    start();
+    review();
+    return;
+  } else {
+    newcomer_.finish_errand();
+    return;
+  }
+  // The next step need not wait for the next tick. But in the middle of one, no input may change.
+  if (group_.stage == Stage::playing) {
+    review_states(Duration());
+    reporter_.review();
+  } else {
+    review();
+  }
   group_.surroundings.socket->flush();
 }
 
-void NativeMatch::enter() noexcept {
-  newcomer_.enter(admissions_);
-  start();
-  review();
+std::optional<Progress> NativeMatch::progress() const noexcept {
+  if (group_.stage == Stage::aborting || group_.stage == Stage::closed) {
+    return std::nullopt;
+  }
+  return group_.stage == Stage::waiting ? newcomer_.progress() : courier_.borrower().progress();
+}
+
+Result<void> NativeMatch::hold(Hold request, Frame frame) noexcept {
+  if (greeter_.may_fall_back()) {
+    return Error(ErrorCode::invalid_state,
+                 "the protocol is not chosen yet; pausing and waiting need Protocol::native");
+  }
+  return holds_.request(request, frame);
 }
 
 // Questions.
@@ -289,11 +362,11 @@ std::optional<MatchProtocol::Blame> NativeMatch::blame() const noexcept {
     if (group_.lags(machine) && !blame) {
       const bool going = !group_.agreement.members().contains(machine) ||
                          departures_.suspicion().gone().contains(machine);
-      blame = {
-          .machine = group_.layout.to_roster(machine),
-          .progress = group_.settled,
-          .silent = going || group_.connections[machine].interrupted,
-          .excused = group_.on_trial.contains(machine) ? admissions_.time_for_trial() : Duration()};
+      blame = {.machine = group_.layout.to_roster(machine),
+               .progress = group_.settled,
+               .silent = going || group_.connections[machine].interrupted,
+               .loading = group_.may_be_loading(machine),
+               .excused = group_.on_trial.contains(machine) ? time_to_join : Duration()};
     }
   }
   return blame;

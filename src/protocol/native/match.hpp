@@ -3,11 +3,12 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
-#include <span>
 
 #include "src/protocol/fallback.hpp"
 #include "src/protocol/match_protocol.hpp"
 #include "src/protocol/native/inbox.hpp"
+#include "src/protocol/native/notes.hpp"
+#include "src/protocol/native/opening.hpp"
 
 namespace rollback::detail::native {
 
@@ -38,16 +39,17 @@ public:
   bool deliver_last(std::optional<Frame> compared) noexcept override;
   void close(EndReason reason) noexcept override;
 
-  [[nodiscard]] bool wants_state() const noexcept override { return admissions_.wants_state(); }
-  void send_state(Bytes state, const Checksum& checksum) noexcept override;
-  [[nodiscard]] std::optional<ReceivedState> state_to_judge() const noexcept override {
-    return newcomer_.state(false);
+  [[nodiscard]] std::optional<Errand> errand() noexcept override;
+  void finish_errand(const Errand::Outcome& outcome) noexcept override;
+  [[nodiscard]] std::optional<Progress> progress() const noexcept override;
+  void align_join(int frames) noexcept override { newcomer_.align(frames); }
+
+  Result<void> hold(Hold request, Frame frame) noexcept override;
+  [[nodiscard]] Duration pause_time_left() const noexcept override {
+    return holds_.pauses.time_left();
   }
-  void judge_state(bool usable) noexcept override { newcomer_.judge(usable); }
-  [[nodiscard]] std::optional<ReceivedState> state_to_load() const noexcept override {
-    return newcomer_.state(true);
-  }
-  void enter() noexcept override;
+  [[nodiscard]] bool held() const noexcept override { return group_.held(); }
+  [[nodiscard]] bool congested() const noexcept override { return courier_.congested(); }
 
   [[nodiscard]] SlotSet members() const noexcept override;
   [[nodiscard]] SlotSet playing() const noexcept override;
@@ -60,9 +62,11 @@ public:
 private:
   void review() noexcept;
   Duration measure_time() noexcept;
-  void review_founders() noexcept;
+  void review_founders(Duration elapsed) noexcept;
+  void review_states(Duration elapsed) noexcept;
   Duration review_silence() noexcept;
   void start() noexcept;
+  void send_states() noexcept;
 
   std::unique_ptr<Fallback> fallback_;
   int fps_;
@@ -74,11 +78,16 @@ private:
   Duration reviewed_at_{};
   Frame reviewed_settled_ = no_frame;
   bool started_ = false;
-  std::span<std::byte> state_buffer_;  // For this machine's own join, and then for those it serves.
   Greeter greeter_;
   Departures departures_;
   Reporter reporter_;
+  Courier courier_;
+  Backlog backlog_;  // For this machine's own join, and then for those that it serves.
+  Keeper keeper_;
+  Holds holds_;
   Admissions admissions_;
+  Notes notes_;
+  Opening opening_;
   Newcomer newcomer_;
   Inbox inbox_;
 };

@@ -113,6 +113,9 @@ void Reporter::update_status() noexcept {
   update(status_.relayed, mask_of(group_.relayed));
   update(status_.ending, ending_);
   update(status_.reached, reached);
+  update(status_.kept, group_.kept);
+  update(status_.vote, group_.vote);
+  update(status_.waits, group_.waits == wire::Waits() ? std::nullopt : std::optional(group_.waits));
   update(status_.seats.count, static_cast<std::uint8_t>(group_.layout.machines));
   for (std::size_t machine = 0; machine < group_.layout.machines; ++machine) {
     wire::Seat seat{agreement.life(machine), agreement.standing(machine), agreement.cause(machine)};
@@ -128,11 +131,12 @@ void Reporter::update_status() noexcept {
   status_.number += changed ? 1 : 0;
 }
 
-// A machine that waits to join acknowledges nothing. To that one, it is also a sign of life.
+// A machine that waits to join acknowledges nothing. Where no Data flows, it is the sign of life.
 bool Reporter::inform(std::size_t machine) noexcept {
   Reader& reader = readers_[machine];
   const bool member = group_.agreement.members().contains(machine);
-  const bool unacknowledged = reader.acknowledged < status_.number || !member;
+  const bool unacknowledged = reader.acknowledged < status_.number || !member ||
+                              (group_.stage == Stage::connecting && group_.begins_with_state);
   const Duration first_retry =
       std::clamp(2 * group_.surroundings.frame_time, shortest_retry, longest_retry);
   const Duration retry =

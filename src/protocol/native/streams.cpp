@@ -10,11 +10,9 @@ namespace rollback::detail::native {
 Streams::Streams(Arena& arena, const Layout& layout, InputHistory& inputs) noexcept
     : layout_(layout), inputs_(inputs) {
   newest_.fill(no_frame);
-  std::size_t slots = 0;
   streams_ = arena.take<Stream>(layout.machines, [&](std::size_t machine) {
     const std::size_t own_slots = layout.slots[machine].size();
     const std::size_t row_size = own_slots * inputs.input_size();
-    slots += own_slots;
     largest_row_ = std::max(largest_row_, row_size + (own_slots * wire::change_overhead));
     return Stream{.slots = layout.slots[machine],
                   .row_size = row_size,
@@ -23,7 +21,6 @@ Streams::Streams(Arena& arena, const Layout& layout, InputHistory& inputs) noexc
   });
   row_ = arena.take<std::byte>(largest_row_).data();
   changes_ = arena.take<std::byte>(max_input_datagram + largest_row_).data();
-  all_inputs_ = arena.take<std::byte>(slots * inputs.input_size());
 }
 
 // A row is sent many times, to every member, and most rows repeat the one before.
@@ -50,7 +47,7 @@ wire::Rows Streams::pack(std::size_t machine, Frame first, std::size_t room, boo
   ROLLBACK_ASSERT(reaches_back_to(machine, first - 1) && room <= max_input_datagram);
   const Stream& stream = streams_[machine];
   Frame last = std::min(newest_[machine], first + stream.most_rows - 1);
-  const Note* note = stream.newest_note >= first ? first_note(machine, first, last) : nullptr;
+  const Entry* note = stream.newest_note >= first ? first_note(machine, first, last) : nullptr;
   last = note != nullptr ? note->frame : last;
 
   wire::ChangeWriter writer(changes_);
@@ -76,11 +73,10 @@ wire::Rows Streams::pack(std::size_t machine, Frame first, std::size_t room, boo
     }
     end = writer.end();
   }
-  return {
-      .first = first,
-      .count = static_cast<std::uint8_t>(frame - first),
-      .admission = note != nullptr && frame > last ? std::optional(note->admission) : std::nullopt,
-      .changes = Bytes(changes_, end)};
+  return {.first = first,
+          .count = static_cast<std::uint8_t>(frame - first),
+          .note = note != nullptr && frame > last ? std::optional(note->note) : std::nullopt,
+          .changes = Bytes(changes_, end)};
 }
 
 std::optional<RejectReason> Streams::check(std::size_t machine,
@@ -93,9 +89,9 @@ std::optional<RejectReason> Streams::check(std::size_t machine,
   if (rows.first < 0 || rows.first > furthest + 1 - rows.count) {
     return RejectReason::bad_frame;
   }
-  if (rows.admission) {
+  if (rows.note) {
     const Frame last = rows.first + rows.count - 1;
-    if (rows.count == 0 || rows.admission->machine >= layout_.machines ||
+    if (rows.count == 0 || rows.note->machine >= layout_.machines ||
         (last > newest_[machine] && !has_room_for_note(machine, last))) {
       return RejectReason::bad_value;
     }
@@ -133,8 +129,8 @@ bool Streams::take(std::size_t machine, const wire::Rows& rows) noexcept {
     }
   }
   newest_[machine] = last;
-  if (rows.admission) {
-    add_note(machine, last, *rows.admission);
+  if (rows.note) {
+    add_note(machine, last, *rows.note);
   }
   return true;
 }
@@ -155,20 +151,9 @@ void Streams::reopen(std::size_t machine, Frame first) noexcept {
   newest_[machine] = first - 1;
 }
 
-Bytes Streams::inputs_at(Frame frame) noexcept {
-  const std::size_t size = inputs_.input_size();
-  for (std::size_t slot = 0; slot * size < all_inputs_.size(); ++slot) {
-    copy_small(&all_inputs_[slot * size],
-               inputs_.input(std::min(frame, inputs_.newest(slot)), slot).data(), size);
-  }
-  return all_inputs_;
-}
-
-void Streams::start_at(Frame first, Bytes inputs) noexcept {
-  ROLLBACK_ASSERT(inputs.size() == all_inputs_.size());
-  const std::size_t size = inputs_.input_size();
-  for (std::size_t slot = 0; slot * size < inputs.size(); ++slot) {
-    inputs_.set_earlier_input(slot, &inputs[slot * size]);
+void Streams::start_at(Frame first, std::span<const Input> earlier) noexcept {
+  for (std::size_t slot = 0; slot < earlier.size(); ++slot) {
+    inputs_.set_earlier_input(slot, earlier[slot].bytes.data());
   }
   newest_.fill(first - 1);
   for (Stream& stream : streams_) {
@@ -176,54 +161,55 @@ void Streams::start_at(Frame first, Bytes inputs) noexcept {
   }
 }
 
-std::optional<Frame> Streams::announce(const wire::Admission& admission) noexcept {
-  const Frame frame = newest_[layout_.self] + 1;
+std::optional<Frame> Streams::announce(const wire::Note& note, Frame alignment) noexcept {
+  const Frame frame = next_row(alignment);
   if (!has_room_for_note(layout_.self, frame)) {
     return std::nullopt;
   }
-  add_note(layout_.self, frame, admission);
+  add_note(layout_.self, frame, note);
   return frame;
 }
 
-Streams::Admitted Streams::pop_admission() noexcept {
-  const Frame frame = std::exchange(next_admission_, never);
-  std::optional<Admitted> next;
+Streams::Noted Streams::pop_note() noexcept {
+  const Frame frame = std::exchange(next_note_, never);
+  std::optional<Noted> next;
   for (std::size_t machine = 0; machine < streams_.size(); ++machine) {
-    for (Note& note : streams_[machine].notes) {
-      if (note.pending && note.frame == frame && !next) {
-        next = {machine, frame, note.admission};
-        note.pending = false;
-      } else if (note.pending) {
-        next_admission_ = std::min(next_admission_, note.frame);
+    for (Entry& entry : streams_[machine].notes) {
+      if (entry.pending && entry.frame == frame && !next) {
+        next = {machine, frame, entry.note};
+        entry.pending = false;
+      } else if (entry.pending) {
+        next_note_ = std::min(next_note_, entry.frame);
       }
     }
   }
   ROLLBACK_ASSERT(next.has_value());
-  return next.value_or(Admitted{});
+  return next.value_or(Noted{});
 }
 
 bool Streams::has_room_for_note(std::size_t machine, Frame frame) const noexcept {
-  const Note& note = streams_[machine].notes[place_of(frame)];
-  return note.frame == no_frame || (!note.pending && note.frame / block != frame / block);
+  const Entry& entry = streams_[machine].notes[place_of(frame)];
+  return entry.frame == no_frame || (!entry.pending && entry.frame / block != frame / block);
 }
 
-ROLLBACK_RARE const Streams::Note* Streams::first_note(std::size_t machine, Frame first,
-                                                       Frame last) const noexcept {
-  const Note* found = nullptr;
-  for (const Note& note : streams_[machine].notes) {
-    if (note.frame >= first && note.frame <= last) {
-      found = &note;
-      last = note.frame;
+ROLLBACK_RARE const Streams::Entry* Streams::first_note(std::size_t machine, Frame first,
+                                                        Frame last) const noexcept {
+  const Entry* found = nullptr;
+  for (const Entry& entry : streams_[machine].notes) {
+    if (entry.frame >= first && entry.frame <= last) {
+      found = &entry;
+      last = entry.frame;
     }
   }
   return found;
 }
 
 ROLLBACK_RARE void Streams::add_note(std::size_t machine, Frame frame,
-                                     const wire::Admission& admission) noexcept {
-  streams_[machine].notes[place_of(frame)] = {frame, admission, true};
-  streams_[machine].newest_note = frame;
-  next_admission_ = std::min(next_admission_, frame);
+                                     const wire::Note& note) noexcept {
+  Stream& stream = streams_[machine];
+  stream.notes[place_of(frame)] = {frame, note, true};
+  stream.newest_note = std::max(stream.newest_note, frame);
+  next_note_ = std::min(next_note_, frame);
 }
 
 }  // namespace rollback::detail::native

@@ -13,7 +13,7 @@
 namespace rollback::detail::native {
 
 // Every machine's inputs as a stream of rows, one a frame. The rows are in the InputHistory, so any
-// machine can send any stream. A row may also admit a machine that joins.
+// machine can send any stream. A row may also carry a Note.
 class Streams {
 public:
   static constexpr Frame never = InputHistory::never;
@@ -21,10 +21,10 @@ public:
   // The most frames by which a machine's newest row is past the rows that it has of everyone.
   static constexpr Frame longest_lead = limits::max_prediction + 1 + limits::max_input_delay;
 
-  struct Admitted {
-    std::size_t sponsor;
+  struct Noted {
+    std::size_t author;
     Frame frame;
-    wire::Admission admission;
+    wire::Note note;
   };
 
   Streams(Arena& arena, const Layout& layout, InputHistory& inputs) noexcept;
@@ -64,26 +64,27 @@ public:
   void close(std::size_t machine) noexcept;
   void reopen(std::size_t machine, Frame first) noexcept;
 
-  // Every slot's input in `frame`, which all open streams have. It lives until the next call.
-  Bytes inputs_at(Frame frame) noexcept;
+  // For a session that begins with a state, with each slot's input in the frame before, if any.
+  void start_at(Frame first, std::span<const Input> earlier) noexcept;
 
-  // For a machine that joins, with inputs_at(first - 1).
-  void start_at(Frame first, Bytes inputs) noexcept;
+  // Puts a note on our next row, or on the next whose successor is a multiple of `alignment`.
+  // Returns its frame, unless another note is too near.
+  std::optional<Frame> announce(const wire::Note& note, Frame alignment = 1) noexcept;
+  [[nodiscard]] Frame next_row(Frame alignment = 1) const noexcept {
+    return ((((newest_[layout_.self] + 1) / alignment) + 1) * alignment) - 1;
+  }
 
-  // Puts an admission on our next row, and returns its frame, unless the last one is too near.
-  std::optional<Frame> announce(const wire::Admission& admission) noexcept;
-
-  // Admissions take effect in the order of their frames, and then of their sponsors.
-  [[nodiscard]] Frame next_admission() const noexcept { return next_admission_; }
-  Admitted pop_admission() noexcept;
+  // Notes take effect in the order of their frames, and then of their authors.
+  [[nodiscard]] Frame next_note() const noexcept { return next_note_; }
+  Noted pop_note() noexcept;
 
 private:
-  // A stream has at most one admission in each block of frames.
+  // A stream has at most one note in each block of frames.
   static constexpr Frame block = 16;
 
-  struct Note {
+  struct Entry {
     Frame frame = no_frame;
-    wire::Admission admission{};
+    wire::Note note{};
     bool pending = false;
   };
 
@@ -94,25 +95,25 @@ private:
     Frame first = 0;
     Frame newest_note = no_frame;
     std::uint64_t repeats = 0;  // Of our own rows. Bit k: the one k before the newest repeats.
-    std::array<Note, 16> notes{};
+    std::array<Entry, 16> notes{};
   };
 
   static std::size_t place_of(Frame frame) noexcept {
     return static_cast<std::size_t>(frame / block) % 16;
   }
   [[nodiscard]] bool has_room_for_note(std::size_t machine, Frame frame) const noexcept;
-  [[nodiscard]] const Note* first_note(std::size_t machine, Frame first, Frame last) const noexcept;
-  void add_note(std::size_t machine, Frame frame, const wire::Admission& admission) noexcept;
+  [[nodiscard]] const Entry* first_note(std::size_t machine, Frame first,
+                                        Frame last) const noexcept;
+  void add_note(std::size_t machine, Frame frame, const wire::Note& note) noexcept;
 
   const Layout& layout_;
   InputHistory& inputs_;
-  Frame next_admission_ = never;
+  Frame next_note_ = never;
   ByMachine<Frame> newest_{};
   std::size_t largest_row_ = 0;
   std::span<Stream> streams_;
   std::byte* row_ = nullptr;
   std::byte* changes_ = nullptr;
-  std::span<std::byte> all_inputs_;
 };
 
 }  // namespace rollback::detail::native

@@ -94,16 +94,14 @@ Cause Suspicion::own_verdict(std::size_t member) const noexcept {
   if (group_.connections.silence(member) >= surroundings.disconnect_timeout) {
     return Cause::silent;
   }
-  return cases_[member].stalled_at == group_.settled ? Cause::stalled : Cause::none;
-}
-
-bool Suspicion::may_be_loading(std::size_t member) const noexcept {
-  return group_.streams.newest(member) <= limits::max_input_delay;
+  return cases_[member].stalled_at == group_.settled || group_.overdue.contains(member)
+             ? Cause::stalled
+             : Cause::none;
 }
 
 bool Suspicion::has_doubts(std::size_t member) const noexcept {
   const Surroundings& surroundings = group_.surroundings;
-  const bool loading = may_be_loading(member);
+  const bool loading = group_.may_be_loading(member);
   if (group_.connections.silence(member) >= surroundings.disconnect_timeout / 2 ||
       (group_.lags(member) &&
        group_.stalled_for >= (loading ? load_timeout_ : surroundings.stall_timeout) / 2) ||
@@ -156,7 +154,7 @@ SlotSet Suspicion::objectors(std::size_t machine, SlotSet asked) const noexcept 
 void Suspicion::watch_acknowledgements(std::size_t member, Duration elapsed) noexcept {
   Duration& time = cases_[member].unacknowledged_for;
   if (group_.traffic.has_taken_rows(member) || group_.on_trial.contains(member) ||
-      !may_be_loading(member)) {
+      !group_.may_be_loading(member)) {
     time = Duration();
   } else if (!group_.connections.quiet(member)) {
     time += elapsed;

@@ -53,7 +53,6 @@ private:
   };
 
   [[nodiscard]] Cause own_verdict(std::size_t member) const noexcept;
-  [[nodiscard]] bool may_be_loading(std::size_t member) const noexcept;
   [[nodiscard]] bool has_doubts(std::size_t member) const noexcept;
   [[nodiscard]] Cause claim_against(std::size_t machine, SlotSet claimants) const noexcept;
   [[nodiscard]] bool is_binding(std::size_t machine, Cause claim) const noexcept;

@@ -25,11 +25,12 @@ Traffic::Flow::Flow(const Surroundings& surroundings, Frame first, Frame checksu
       desync(checksum_interval) {}
 
 Traffic::Traffic(const MatchParts& parts, Surroundings& surroundings, const Layout& layout,
-                 Streams& streams, Connections& connections) noexcept
+                 Streams& streams, Connections& connections, bool& stirred) noexcept
     : surroundings_(surroundings),
       self_(layout.self),
       streams_(streams),
       connections_(connections),
+      stirred_(stirred),
       window_(parts.config.max_prediction),
       checksum_interval_(parts.config.checksum_interval),
       flows_(parts.arena.take<Flow>(layout.machines, [&](std::size_t /*machine*/) {
@@ -66,7 +67,9 @@ std::optional<RejectReason> Traffic::take(std::size_t member, const wire::Data& 
 std::optional<RejectReason> Traffic::check_extras(const Flow& flow,
                                                   const wire::Extras& extras) const noexcept {
   for (const auto& report : std::span(extras.reports).first(extras.report_count)) {
-    if (const auto rejection = flow.desync.check_peers(report.frame, streams_.newest(self_))) {
+    const bool is_origin = report.frame == 0 && checksum_interval_ > 0;
+    if (const auto rejection = flow.desync.check_peers(report.frame, streams_.newest(self_));
+        rejection && !is_origin) {
       return rejection;
     }
   }
@@ -88,7 +91,12 @@ ROLLBACK_APART void Traffic::take_extras(std::size_t member, const wire::Extras&
     }
   }
   for (const auto& report : std::span(extras.reports).first(extras.report_count)) {
-    flow.desync.add_peers({report.checksum, report.frame}, connections_[member].port);
+    if (report.frame == 0) {
+      flow.desync.add_peers_origin(report.checksum);
+    } else {
+      flow.desync.add_peers({report.checksum, report.frame}, connections_[member].port);
+      stirred_ = stirred_ || flow.desync.newest_mismatch() == report.frame;
+    }
   }
 }
 
@@ -182,6 +190,10 @@ ROLLBACK_APART void Traffic::make_extras(std::size_t member, wire::Extras& extra
   const auto add = [&](const StateChecksum& report) {
     extras.reports[extras.report_count++] = {report.frame, report.checksum};
   };
+  const std::optional<Checksum> origin = flow.desync.origin_to_send();
+  if (origin && (flow.repeated_checksum || flow.unsent_checksum != no_frame)) {
+    add({*origin, 0});
+  }
   if (const auto repeated = std::exchange(flow.repeated_checksum, std::nullopt)) {
     add(*repeated);
   }
@@ -199,6 +211,7 @@ ROLLBACK_APART void Traffic::make_extras(std::size_t member, wire::Extras& extra
 void Traffic::add_checksum(std::size_t member, const StateChecksum& report) noexcept {
   Flow& flow = flows_[member];
   flow.desync.add_own(report, connections_[member].port);
+  stirred_ = stirred_ || flow.desync.newest_mismatch() == report.frame;
   flow.unsent_checksum = flow.unsent_checksum == no_frame ? report.frame : flow.unsent_checksum;
   flow.owes_extras = true;
 }

@@ -18,8 +18,9 @@ namespace rollback::detail::native {
 // and checksums that ride on them.
 class Traffic {
 public:
+  // It sets `stirred` when checksums differ.
   Traffic(const MatchParts& parts, Surroundings& surroundings, const Layout& layout,
-          Streams& streams, Connections& connections) noexcept;
+          Streams& streams, Connections& connections, bool& stirred) noexcept;
 
   // For a new life at either end. The member needs our rows from `first` on.
   void restart(std::size_t member, Frame first) noexcept;
@@ -38,6 +39,16 @@ public:
 
   // It leaves with the next Data.
   void add_checksum(std::size_t member, const StateChecksum& report) noexcept;
+
+  // Of the state before frame 0. It goes with the first checksums.
+  void add_origin(std::size_t member, const Checksum& checksum) noexcept {
+    flows_[member].desync.add_own_origin(checksum);
+  }
+
+  // The newest frame for which the member's checksum differed from ours.
+  [[nodiscard]] Frame newest_mismatch(std::size_t member) const noexcept {
+    return flows_[member].desync.newest_mismatch();
+  }
 
   // At the end of a match. Repeats our newest checksum up to frame `last`, and returns whether the
   // member's has yet to arrive.
@@ -87,6 +98,7 @@ private:
   std::size_t self_;
   Streams& streams_;
   Connections& connections_;
+  bool& stirred_;
   int window_;
   Frame checksum_interval_;
   std::span<Flow> flows_;

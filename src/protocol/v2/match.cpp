@@ -271,34 +271,50 @@ void V2Match::close(EndReason reason) noexcept {
 
 // Joining.
 
-void V2Match::send_state(Bytes state, const Checksum& checksum) noexcept {
-  mesh_.send_state(state, checksum);
-  context_.socket->flush();
+std::optional<Errand> V2Match::errand() noexcept {
+  if (stage_ != Stage::joining) {
+    const bool wants_state = mesh_.wants_state() && inputs_.confirmed() + 1 == inputs_.present();
+    return wants_state ? std::optional(Errand{.kind = Errand::Kind::save}) : std::nullopt;
+  }
+  const Joiner& joiner = mesh_.joiner();
+  if (!joiner.needs_verdict() && !joiner.ready()) {
+    return std::nullopt;
+  }
+  const Joiner::Snapshot& snapshot = joiner.snapshot();
+  return Errand{.kind = joiner.needs_verdict() ? Errand::Kind::judge : Errand::Kind::start,
+                .machine = joiner.coordinator(),
+                .frame = snapshot.frame,
+                .first = snapshot.first,
+                .state = snapshot.state,
+                .checksum = snapshot.checksum};
 }
 
-std::optional<MatchProtocol::ReceivedState> V2Match::state_to_judge() const noexcept {
-  return stage_ == Stage::joining && mesh_.joiner().needs_verdict()
-             ? std::optional(received_state())
-             : std::nullopt;
+void V2Match::finish_errand(const Errand::Outcome& outcome) noexcept {
+  if (stage_ != Stage::joining) {
+    mesh_.send_state(outcome.state, outcome.checksum);
+    context_.socket->flush();
+  } else if (mesh_.joiner().needs_verdict()) {
+    if (outcome.fault != StateFault::none) {
+      count(RejectReason::bad_snapshot);
+    }
+    mesh_.joiner().give_verdict(outcome.fault == StateFault::none);
+    mesh_.joiner().run();
+  } else {
+    enter();
+  }
 }
 
-void V2Match::judge_state(bool usable) noexcept {
-  mesh_.joiner().give_verdict(usable);
-  mesh_.joiner().run();
+Result<void> V2Match::hold(Hold /*request*/, Frame /*frame*/) noexcept {
+  return Error(ErrorCode::invalid_state,
+               "this match is in protocol v2; pausing and waiting need Protocol::native");
 }
 
-std::optional<MatchProtocol::ReceivedState> V2Match::state_to_load() const noexcept {
-  return stage_ == Stage::joining && mesh_.joiner().ready() ? std::optional(received_state())
-                                                            : std::nullopt;
-}
-
-MatchProtocol::ReceivedState V2Match::received_state() const noexcept {
-  const Joiner::Snapshot& snapshot = mesh_.joiner().snapshot();
-  return {.machine = *mesh_.joiner().coordinator(),
-          .frame = snapshot.frame,
-          .first = snapshot.first,
-          .bytes = snapshot.state,
-          .checksum = snapshot.checksum};
+bool V2Match::congested() const noexcept {
+  bool congested = false;
+  for (const std::size_t machine : machines_.playing()) {
+    congested = congested || machines_[machine].link.timing().queue().delay() > Duration();
+  }
+  return congested;
 }
 
 void V2Match::enter() noexcept {
@@ -335,6 +351,9 @@ std::optional<MatchProtocol::Blame> V2Match::blame() const noexcept {
   return Blame{.machine = laggard->machine,
                .progress = laggard->progress,
                .silent = machines_[laggard->machine].link.interrupted(),
+               // The tick that finds a machine connected already sends inputs up to its delay.
+               .loading = inputs_.newest(roster_.machines[laggard->machine].slots.lowest()) <=
+                          limits::max_input_delay,
                .excused = mesh_.time_for_others_join()};
 }
 

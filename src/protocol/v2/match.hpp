@@ -41,12 +41,15 @@ public:
   bool deliver_last(std::optional<Frame> compared) noexcept override;
   void close(EndReason reason) noexcept override;
 
-  [[nodiscard]] bool wants_state() const noexcept override { return mesh_.wants_state(); }
-  void send_state(Bytes state, const Checksum& checksum) noexcept override;
-  [[nodiscard]] std::optional<ReceivedState> state_to_judge() const noexcept override;
-  void judge_state(bool usable) noexcept override;
-  [[nodiscard]] std::optional<ReceivedState> state_to_load() const noexcept override;
-  void enter() noexcept override;
+  [[nodiscard]] std::optional<Errand> errand() noexcept override;
+  void finish_errand(const Errand::Outcome& outcome) noexcept override;
+  [[nodiscard]] std::optional<Progress> progress() const noexcept override { return std::nullopt; }
+  void align_join(int /*frames*/) noexcept override {}
+
+  Result<void> hold(Hold request, Frame frame) noexcept override;
+  [[nodiscard]] Duration pause_time_left() const noexcept override { return {}; }
+  [[nodiscard]] bool held() const noexcept override { return false; }
+  [[nodiscard]] bool congested() const noexcept override;
 
   [[nodiscard]] SlotSet members() const noexcept override { return mesh_.live(); }
   [[nodiscard]] SlotSet playing() const noexcept override { return machines_.playing(); }
@@ -72,7 +75,7 @@ private:
   void run_mesh() noexcept;
   void check_join_deadline() noexcept;
   [[nodiscard]] bool admitted() const noexcept;
-  [[nodiscard]] ReceivedState received_state() const noexcept;
+  void enter() noexcept;
 
   InputHistory& inputs_;
   const Roster& roster_;

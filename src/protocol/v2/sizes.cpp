@@ -14,7 +14,7 @@ std::size_t widest_row(const MatchParts& parts) noexcept {
   return most * parts.config.input_size;
 }
 
-Result<void> check_sizes(const MatchParts& parts) noexcept {
+Result<void> check_row_sizes(const MatchParts& parts) noexcept {
   const Config& config = parts.config;
   const Roster& roster = parts.roster;
   for (const Roster::Machine& machine : roster.others()) {
@@ -27,17 +27,30 @@ Result<void> check_sizes(const MatchParts& parts) noexcept {
                    ", so a frame of ", sharing, " players on one machine needs a datagram of ", row,
                    " bytes; the socket carries ", limit);
     }
-    const std::size_t snapshot =
-        snapshot_size(roster.players, config.input_size, config.max_state_size);
-    if (config.hot_join != HotJoinMode::on || snapshot <= limit) {
-      continue;
+  }
+  return {};
+}
+
+Result<void> check_v2_joins(const MatchParts& parts) noexcept {
+  const Config& config = parts.config;
+  const Roster& roster = parts.roster;
+  const std::size_t snapshot =
+      snapshot_size(roster.players, config.input_size, config.max_state_size);
+  for (const Roster::Machine& machine : roster.others()) {
+    if ((roster.joining && roster.local_slots.size() > 1) ||
+        (machine.reserved && machine.slots.size() > 1)) {
+      return Error(ErrorCode::invalid_config,
+                   "in protocol v2 a machine that joins has one slot; use Protocol::native");
     }
-    if (const std::size_t bulk = parts.socket.max_bulk_size(machine.address); snapshot > bulk) {
+    const std::size_t limit =
+        std::max(std::min(parts.socket.max_datagram_size(machine.address), max_input_datagram),
+                 parts.socket.max_bulk_size(machine.address));
+    if (config.hot_join == HotJoinMode::on && snapshot > limit) {
       return Error(ErrorCode::invalid_config, "Config::max_state_size is ", config.max_state_size,
-                   ", so a hot-join snapshot needs a datagram of ", snapshot,
-                   " bytes; the socket carries ", std::max(limit, bulk),
-                   ". Play directly on a ChannelSocket with that ChannelConfig::max_state_size, "
-                   "and add every player's machine to it first");
+                   ", so a v2 snapshot needs a datagram of ", snapshot,
+                   " bytes; the socket carries ", limit,
+                   ". Use Protocol::native, or a ChannelSocket with that "
+                   "ChannelConfig::max_state_size and every player's machine added");
     }
   }
   return {};

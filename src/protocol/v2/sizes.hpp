@@ -24,7 +24,10 @@ constexpr std::size_t snapshot_size(std::size_t players, std::size_t input_size,
 // The most bytes of input that one machine has in a frame.
 std::size_t widest_row(const MatchParts& parts) noexcept;
 
-// Checks that every machine's inputs for a frame fit one datagram, and that a snapshot can be sent.
-Result<void> check_sizes(const MatchParts& parts) noexcept;
+// Checks that every machine's inputs for a frame fit one datagram.
+Result<void> check_row_sizes(const MatchParts& parts) noexcept;
+
+// Checks that a snapshot can be sent, to machines that each have one slot.
+Result<void> check_v2_joins(const MatchParts& parts) noexcept;
 
 }  // namespace rollback::detail

@@ -1,0 +1,113 @@
+#include "src/session/errand_runner.hpp"
+
+#include <algorithm>
+
+#include "src/basics/inlining.hpp"
+
+namespace rollback::detail {
+
+ROLLBACK_RARE Result<void> ErrandRunner::run(Game& game, MatchProtocol& protocol) {
+  // A game must afford as many for its deepest rollback, unless its window is very small.
+  int steps_left = std::max(session_.match.max_prediction + 1, 4);
+  while (const std::optional<Errand> errand = protocol.errand()) {
+    if (errand->kind == Errand::Kind::advance && steps_left-- == 0) {
+      break;
+    }
+    const Result<Errand::Outcome> outcome = run_one(game, *errand);
+    if (!outcome) {
+      return outcome.error();
+    }
+    protocol.finish_errand(*outcome);
+  }
+  return {};
+}
+
+Result<Errand::Outcome> ErrandRunner::run_one(Game& game, const Errand& errand) {
+  Result<void> done;
+  switch (errand.kind) {
+    case Errand::Kind::seed: {
+      const Result<Bytes> state = timeline_.confirmed_state(game);
+      return Errand::Outcome{.state = state ? *state : Bytes()};
+    }
+    case Errand::Kind::save: {
+      const Result<Bytes> state = timeline_.confirmed_state(game);
+      if (!state) {
+        return state.error();
+      }
+      return Errand::Outcome{.state = *state, .checksum = game.checksum(*state)};
+    }
+    case Errand::Kind::judge:
+      return Errand::Outcome{.fault = judge(game, errand)};
+    case Errand::Kind::load:
+      timeline_.load(game, errand.state.value_or(Bytes()));
+      break;
+    case Errand::Kind::advance:
+      game.advance({.frame = errand.frame, .inputs = errand.inputs, .hidden = true});
+      break;
+    case Errand::Kind::start:
+      done = start_from(game, errand);
+      break;
+    case Errand::Kind::repair:
+      done = follow_repair(game, errand);
+      break;
+  }
+  return done ? Result<Errand::Outcome>(Errand::Outcome()) : done.error();
+}
+
+Result<void> ErrandRunner::start_from(Game& game, const Errand& errand) {
+  if (errand.state) {
+    timeline_.load(game, *errand.state);
+  }
+  timeline_.start_at(errand.frame, errand.first);
+  began_with_state_ = true;
+  const Result<Bytes> state = errand.state ? *errand.state : timeline_.present_state(game);
+  if (!state) {
+    return state.error();
+  }
+  if (session_.recording) {
+    session_.recording->begin_with(errand.frame, *state);
+  }
+  if (errand.machine) {
+    raise(errand, {.kind = EventKind::snapshot_loaded, .local_checksum = game.checksum(*state)});
+  }
+  return {};
+}
+
+Result<void> ErrandRunner::follow_repair(Game& game, const Errand& errand) {
+  const Bytes state = errand.state.value_or(Bytes());
+  if (errand.machine && !timeline_.replace_confirmed_state(game, state)) {
+    return timeline_.save_error();
+  }
+  if (session_.recording) {
+    session_.recording->repair(errand.frame, state);
+  }
+  raise(errand, {.kind = EventKind::repaired,
+                 .local_checksum = errand.checksum.value_or(Checksum()),
+                 .count = errand.repairs});
+  return {};
+}
+
+void ErrandRunner::raise(const Errand& errand, const Event& event) noexcept {
+  Event about = errand.machine ? roster_.about(*errand.machine, event) : event;
+  about.frame = errand.frame;
+  session_.events.push(about);
+}
+
+ROLLBACK_RARE Result<void> ErrandRunner::note_first_state(Game& game, MatchProtocol& protocol) {
+  if (began_with_state_ || session_.match.checksum_interval == 0 || roster_.machine_count == 0 ||
+      protocol.kind() != Protocol::native) {
+    return {};
+  }
+  const Result<Bytes> state = timeline_.present_state(game);
+  if (!state) {
+    return state.error();
+  }
+  const Checksum checksum = game.checksum(*state);
+  protocol.send_checksum(0, checksum);
+  if (session_.recording) {
+    session_.recording->keep_first_state(0, *state, checksum);
+  }
+  return {};
+}
+
+}  // namespace rollback::detail

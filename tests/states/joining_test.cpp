@@ -1,0 +1,216 @@
+// Joins that load in the background.
+
+#include "tests/states/states.hpp"
+
+namespace rollback::test {
+namespace {
+
+// The last machine is to join, with a memory that shares nothing with the match's.
+Match awaiting_joiner(std::size_t machines, const LinkConditions& link, std::size_t size,
+                      std::uint64_t seed = 1) {
+  Match match(native_setup(machines, link, seed));
+  give_memory(match, noise(size, seed));
+  give_memory(match[machines - 1], ByteVector(size));
+  keep_slot_for(match, machines - 1);
+  match.inputs_follow_script = false;
+  return match;
+}
+
+bool has_entered(const Machine& joiner) {
+  return joiner.count(EventKind::snapshot_loaded) > 0;
+}
+
+// Returns the most ticks that any member waited.
+int join_and_count_waits(Match& match, Duration limit) {
+  Machine& joiner = *match.machines().back();
+  match.run(2s);
+  for (const auto& machine : match.machines()) {
+    machine->waiting_ticks = 0;
+  }
+  joiner.rejoin();
+  REQUIRE(match.run_until([&] { return has_entered(joiner); }, limit));
+  match.run(3s);
+  int most = 0;
+  for (const std::size_t member : all_but(match, {match.machines().size() - 1})) {
+    most = std::max(most, match[member].waiting_ticks);
+  }
+  return most;
+}
+
+TEST_CASE("a join with a state of 12 MiB stalls the others for at most a quarter of a second") {
+  for (std::uint64_t seed = 0; seed < seeds(1); ++seed) {
+    INFO("seed " << seed);
+    Match match = awaiting_joiner(3, megabyte_link, 12 << 20, seed);
+    save_rarely(match);
+    for (const auto& machine : match.machines()) {
+      machine->config.checksum_interval = 120;
+    }
+    const int waits = join_and_count_waits(match, 25s);
+    MESSAGE(waits << " ticks, " << ((match.now() - 5s) / 1ms) << " ms");
+    CHECK(waits <= 15);
+    check_in_sync(match, {0, 1, 2});
+  }
+}
+
+TEST_CASE("a join over a narrow uplink leaves room for the inputs") {
+  for (std::uint64_t seed = 0; seed < seeds(4); ++seed) {
+    INFO("seed " << seed);
+    Match match = awaiting_joiner(
+        3, {.delay = 30ms, .jitter = 5ms, .loss = 0.02, .bandwidth = 256'000}, 150'000, seed);
+    const int waits = join_and_count_waits(match, 20s);
+    MESSAGE(waits << " ticks, " << ((match.now() - 5s) / 1ms) << " ms");
+    CHECK(waits <= 15);
+    check_in_sync(match, {0, 1, 2});
+  }
+}
+
+TEST_CASE("a joiner catches up unseen, a few frames a tick, and says how far it is") {
+  Match match = awaiting_joiner(2, megabyte_link, 1'000'000);
+  save_rarely(match);
+  std::vector<Activity> activities;
+  int hidden = 0;
+  match[1].after_tick = [&](Machine& machine) {
+    const auto progress = machine.session->progress();
+    if (progress && (activities.empty() || activities.back() != progress->activity)) {
+      activities.push_back(progress->activity);
+    }
+    CHECK((!progress ||
+           (machine.status == TickStatus::connecting && progress->done <= progress->total)));
+    CHECK(machine.game.hidden_steps - std::exchange(hidden, machine.game.hidden_steps) <= 9);
+  };
+  join_and_count_waits(match, 10s);
+  CHECK(activities == std::vector{Activity::receiving_state, Activity::catching_up});
+  CHECK(hidden > 100);
+  CHECK(match[1].first_observed == match[1].first(EventKind::snapshot_loaded).frame);
+  check_in_sync(match, {0, 1});
+}
+
+TEST_CASE("a transfer goes on from another machine when its source crashes") {
+  Match match = awaiting_joiner(4, megabyte_link, 2'000'000);
+  save_rarely(match);
+  match.run(1s);
+  match[3].rejoin();
+  REQUIRE(match.run_until(
+      [&] { return match[3].session->progress().value_or(Progress()).done > 1'500'000; }));
+  match[0].crash();
+  REQUIRE(match.run_until([&] { return has_entered(match[3]); }));
+  CHECK(match[1].peer(3).bytes_sent + match[2].peer(3).bytes_sent < 1'000'000);
+  check_in_sync(match, {1, 2, 3});
+}
+
+TEST_CASE("a machine brings several local players, with inputs that outgrow a datagram together") {
+  for (const std::size_t input_size : {4U, 256U}) {
+    INFO("inputs of " << input_size);
+    MatchSetup setup = native_setup(2, wifi_link);
+    setup.owners = {0, 1, 0, 1, 0, 1};
+    setup.config.protocol = Protocol::automatic;
+    setup.config.input_size = input_size;
+    Match match(setup);
+    match.inputs_follow_script = false;
+    for (const std::size_t slot : {1U, 3U, 5U}) {
+      match[0].players[slot] = Player::reserved(match[1].address);
+    }
+    match[1].mode = Machine::Mode::frozen;
+    for (int life = 0; life < 2; ++life) {
+      match.run(6s);
+      join_and_play(match, 1);
+      const Frame last = match[0].frames_observed - 1;
+      CHECK((!match[0].absent(last, 1) && !match[0].absent(last, 3) && !match[0].absent(last, 5)));
+      match.check_agreement();
+      match[1].crash();
+    }
+  }
+}
+
+TEST_CASE("a joiner takes the state that two machines have, not its sponsor's") {
+  Match match = awaiting_joiner(4, wifi_link, 20'000);
+  match[0].game.memory[5] ^= std::byte{1};
+  match.run(1s);
+  join_and_play(match, 3);
+  const Event& refused = match[3].first(EventKind::state_refused);
+  CHECK((refused.player == 0 && refused.fault == StateFault::unvouched));
+  CHECK(match[3].first(EventKind::snapshot_loaded).player == 1);
+  CHECK(match[3].peer(1).checksums_compared > 0);
+  CHECK(match[3].peer(1).checksum_mismatches == 0);
+}
+
+TEST_CASE("a joiner that is sent a corrupt state gets it from another machine") {
+  Match match = awaiting_joiner(3, wifi_link, 20'000);
+  const ByteVector zeros(1024);
+  rewrite(match, 0, [&](std::size_t, wire::Piece& piece) {
+    piece.cells = piece.first > 40 ? Bytes(zeros).first(piece.cells.size()) : piece.cells;
+    return true;
+  });
+  match.run(1s);
+  join_and_play(match, 2);
+  CHECK(match[2].first(EventKind::state_refused).to_string() ==
+        "Player 1 offered a game state that is damaged.");
+  CHECK(match[2].first(EventKind::snapshot_loaded).player == 1);
+  check_in_sync(match, {0, 1, 2});
+}
+
+TEST_CASE("a joiner that can use no state is told why, and the match never notices") {
+  for (const StateFault fault :
+       {StateFault::too_large, StateFault::invalid, StateFault::unvouched}) {
+    INFO(to_string(fault));
+    Match match = awaiting_joiner(3, {.delay = 20ms}, 20'000);
+    if (fault == StateFault::too_large) {
+      give_memory(match[2], ByteVector(19'999));
+    }
+    match[2].game.refuses_states = fault == StateFault::invalid;
+    match[0].game.memory[5] ^= std::byte{fault == StateFault::unvouched};
+    match.run(1s);
+    const int waits = match[0].waiting_ticks;
+    match[2].rejoin();
+    REQUIRE(match.run_until([&] { return match[2].session->end_reason().has_value(); }));
+    CHECK(match[2].session->end_reason() == EndReason::join_failed);
+    CHECK(match[2].first(EventKind::state_refused).fault == fault);
+    CHECK(match[2].game.loads == 0);
+    CHECK(match[0].waiting_ticks == waits);
+  }
+}
+
+TEST_CASE("a joiner waits out a pause, and then has what is left of its budget") {
+  MatchSetup setup = native_setup(3, wifi_link);
+  setup.config.pause_budget = 60s;
+  Match match(setup);
+  match.run(1s);
+  must(match[2].session->pause());
+  match.run(10s);
+  match[2].crash();
+  match.run(6s);
+  must(match[0].session->pause());
+  match.run(1s);
+  match[2].rejoin();
+  match.run(40s);
+  REQUIRE(match[2].status == TickStatus::connecting);
+  must(match[0].session->resume());
+  join_and_play(match, 2);
+  CHECK(match[2].session->pause_time_left() < 51s);
+  CHECK(match[2].session->pause_time_left() > 44s);
+  check_play_on(match, {0, 1, 2});
+}
+
+TEST_CASE("what needs the native protocol is refused in v2, by name") {
+  SimulatedNetwork network = must(SimulatedNetwork::create());
+  NonBlockingSocket& socket = *must(network.add_socket(Address::from_id(0)));
+  const std::array players{Player::local(), Player::local(), Player::remote(Address::from_id(1))};
+  const std::vector<void (*)(Config&)> edits{
+      [](Config& config) { config.on_desync = OnDesync::repair; },
+      [](Config& config) { config.starting_player = 0; },
+      [](Config& config) { config.max_state_size = 100'000; }, [](Config& /*config*/) {}};
+  for (const auto& edit : edits) {
+    Config config{.input_size = 1, .max_state_size = 8, .hot_join = HotJoinMode::on};
+    edit(config);
+    const auto make = [&] {
+      return &edit == &edits.back() ? P2PSession::join(config, players, socket)
+                                    : P2PSession::create(config, players, socket);
+    };
+    CHECK(must(make()).protocol() == Protocol::native);
+    config.protocol = Protocol::v2;
+    CHECK(std::string(make().error().message()).find("v2") != std::string::npos);
+  }
+}
+
+}  // namespace
+}  // namespace rollback::test
