@@ -130,7 +130,7 @@ TEST_CASE("a joiner that vanishes half way costs a pause, and its slot stays ope
     match.run(1s);
     match[1].rejoin();
     match[1].tap.any_filter = withhold_entry;
-    match.run(500ms);
+    match.run(by_protocol(500ms, 800ms));  // A native joiner catches up first.
     REQUIRE(match[0].status == TickStatus::waiting);
     match[1].crash();
     match.run(4s);
@@ -263,7 +263,7 @@ void begin_stuck_join(Match& match) {
   }
   match[joiner].rejoin();
   match[joiner].tap.any_filter = withhold_entry;
-  match.run(700ms);
+  match.run(by_protocol(700ms, 1200ms));
   REQUIRE(match[0].status == TickStatus::waiting);
 }
 
@@ -470,13 +470,14 @@ TEST_CASE("a joiner's replay begins with its snapshot, and plays") {
 TEST_CASE("a join that cannot work is refused at creation, with the cause") {
   Match match(joinable(2, quick_link));
   Config config = match[0].config;
+  config.protocol = Protocol::v2;
   const auto refused = [&](std::string_view words, const std::vector<Player>& players,
                            int coordinator = -1) {
     const auto session = P2PSession::join(config, players, match[0].tap, coordinator);
     return !session && session.error().message().find(words) != std::string_view::npos;
   };
   const Player other = Player::remote(match[1].address);
-  CHECK(refused("exactly one local player", {Player::local(), Player::local(), other}));
+  CHECK(refused("one slot", {Player::local(), Player::local(), other}));
   CHECK(refused("player 0, is not a remote", {Player::local(), other}, 0));
   CHECK(refused("one slot", {Player::local(), other, Player::reserved(match[1].address)}));
   config.max_state_size = 2000;

@@ -298,7 +298,7 @@ TEST_CASE("false inputs for a joiner to catch up on are shown by its next checks
 }
 
 TEST_CASE("a Welcome that lies about the members costs no member its place") {
-  const std::vector<void (*)(wire::State&)> edits{
+  const std::vector<void (*)(wire::Welcome&)> edits{
       [](wire::Welcome& welcome) { welcome.members.items[1].present = false; },
       [](wire::Welcome& welcome) { welcome.members.items[1].life = 0xFFFF; },
       [](wire::Welcome& welcome) { welcome.members.items[3].life = 7; },

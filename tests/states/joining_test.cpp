@@ -188,7 +188,7 @@ TEST_CASE("a joiner waits out a pause, and then has what is left of its budget")
   join_and_play(match, 2);
   CHECK(match[2].session->pause_time_left() < 51s);
   CHECK(match[2].session->pause_time_left() > 44s);
-  check_play_on(match, {0, 1, 2});
+  check_in_sync(match, {0, 1, 2});
 }
 
 TEST_CASE("what needs the native protocol is refused in v2, by name") {

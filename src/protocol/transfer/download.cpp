@@ -1,6 +1,7 @@
 #include "src/protocol/transfer/download.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace rollback::detail {
 namespace {
@@ -100,19 +101,22 @@ std::size_t Download::give_up_overdue(Duration now) noexcept {
       in_flight += request.bytes * request.cells_left / request.cells;
       continue;
     }
-    for (const Run& run : std::span(request.fetch.runs.items).first(request.fetch.runs.count)) {
-      for (std::size_t cell = run.first; cell < run.first + run.count; ++cell) {
-        if (missing_.contains(cell)) {
-          unasked_.insert(cell);
-        }
-      }
-    }
-    rate_.note_outcome(request.stamp,
-                       static_cast<double>(request.cells_left) / static_cast<double>(request.cells),
-                       now);
-    request.cells_left = 0;
+    finish(request, now);
   }
   return in_flight;
+}
+
+// Also for one that seems answered, since a Piece may have come twice.
+void Download::finish(Request& request, Duration now) noexcept {
+  for (const Run& run : std::span(request.fetch.runs.items).first(request.fetch.runs.count)) {
+    for (std::size_t cell = run.first; cell < run.first + run.count; ++cell) {
+      if (missing_.contains(cell)) {
+        unasked_.insert(cell);
+      }
+    }
+  }
+  const auto lost = static_cast<double>(std::exchange(request.cells_left, 0));
+  rate_.note_outcome(request.stamp, lost / static_cast<double>(request.cells), now);
 }
 
 std::optional<RejectReason> Download::take(const Piece& piece, Duration now) noexcept {
@@ -186,10 +190,12 @@ void Download::note_piece(const Piece& piece, Duration now) noexcept {
     if (!std::exchange(request.answered, true)) {
       rate_.note_answer(request.stamp, now);
     }
-    if (request.cells_left > 0 && request.cells_left <= piece.count) {
-      rate_.note_outcome(request.stamp, 0, now);
+    if (request.cells_left > 0) {
+      request.cells_left -= std::min<std::size_t>(request.cells_left, piece.count);
+      if (request.cells_left == 0) {
+        finish(request, now);
+      }
     }
-    request.cells_left -= std::min<std::size_t>(request.cells_left, piece.count);
   }
   rate_.note_delivered(cost);
 }

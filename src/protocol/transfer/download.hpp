@@ -53,6 +53,7 @@ private:
 
   // Returns the bytes that are still on their way.
   std::size_t give_up_overdue(Duration now) noexcept;
+  void finish(Request& request, Duration now) noexcept;
   std::size_t pick_cells(codec::native::Fetch& fetch, std::size_t most) noexcept;
 
   Shelf& shelf_;

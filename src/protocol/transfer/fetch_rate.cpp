@@ -15,13 +15,11 @@ constexpr double highest_rate = 4'000'000;
 
 constexpr double first_burst = 1'200;
 
-constexpr double first_gain = 0.5;
-constexpr double careful_gain = 0.05;
-constexpr double bolder_gain = 0.2;
-constexpr int rounds_of_care = 12;
+constexpr double slowdown = 0.8;
 
-constexpr double slowdown = 0.75;
-constexpr double loss_that_means_a_queue = 0.3;
+// Wifi loses some whatever is sent. A slow transfer is the less likely cause, so it bears more.
+constexpr double loss_that_means_a_queue = 0.15;
+constexpr double loss_that_means_a_narrow_queue = 0.5;
 
 double seconds_in(Duration time) noexcept {
   return std::chrono::duration<double>(time).count();
@@ -33,16 +31,16 @@ FetchRate::FetchRate(Duration frame_time, Duration round_trip, Duration now) noe
     : frame_time_(std::clamp<Duration>(frame_time, 8ms, 100ms)),
       rate_(first_rate),
       credit_(first_burst),
-      gain_(first_gain),
       credited_at_(now),
-      base_(round_trip > Duration() ? round_trip : Duration(200ms)) {}
+      base_(round_trip > Duration() ? round_trip : Duration(200ms)),
+      jitter_(frame_time_ / 2) {}
 
 std::size_t FetchRate::allowance(std::size_t in_flight, Duration now) noexcept {
   const double burst = std::max(rate_ * seconds_in(2 * frame_time_), first_burst);
   credit_ = std::min(credit_ + (rate_ * seconds_in(now - credited_at_)), burst);
   credited_at_ = now;
   // The window ends a queue's growth before any answer has shown it.
-  const double window = std::max(1.25 * rate_ * seconds_in(round()), first_burst);
+  const double window = std::max(rate_ * seconds_in(round()), first_burst);
   return static_cast<std::size_t>(
       std::max(std::min(credit_, window - static_cast<double>(in_flight)), 0.0));
 }
@@ -67,72 +65,85 @@ Duration FetchRate::timeout() const noexcept {
 
 void FetchRate::note_answer(const Stamp& asked, Duration now) noexcept {
   const Duration round_trip = now - asked.at;
-  if (measured_) {
+  if (samples_ > 0) {
     const Duration change = std::chrono::abs(round_trip - latest_[0]);
-    jitter_ += (std::min(change, (2 * jitter_) + frame_time_) - jitter_) / 16;
+    jitter_ += (std::min(change, (2 * jitter_) + frame_time_) - jitter_) / (samples_ + 1);
   }
-  base_ = measured_ ? std::min(base_, round_trip) : round_trip;
+  base_ = samples_ > 0 ? std::min(base_, round_trip) : round_trip;
   latest_ = {round_trip, latest_[0], latest_[1]};
-  measured_ = true;
+  samples_ = std::min(samples_ + 1, 32);
   silences_ = 0;
+  delivery_ = static_cast<double>(delivered_ - asked.delivered) /
+              seconds_in(std::max(round_trip, frame_time_));
 
   const Duration lasting = std::ranges::min(latest_);
-  if (asked.at < recovers_at_) {
+  late_since_ = is_late(round_trip) ? std::min(late_since_, now) : Duration::max();
+  // What a spike has held back comes all at once, and then drains by itself.
+  const bool passing = is_late(lasting) && (now - late_since_ < 2 * frame_time_ ||
+                                            round_trip + frame_time_ < latest_[2]);
+  if (asked.at < recovers_at_ || passing) {
     return;
   }
-  if (!is_queue(lasting)) {
+  if (!is_late(lasting)) {
     slowdowns_ = 0;
-    gain_ = gain_ == careful_gain && now - (rounds_of_care * round()) > slowed_at_ ? bolder_gain
-                                                                                   : gain_;
-  } else if (slowdowns_ >= 2 && lasting >= first_queue_ && lasting <= first_queue_ + frame_time_) {
-    // A delay that our rate does not change is a longer route, or the phase of the two ticks.
+  } else if (slowdowns_ >= 4 && std::chrono::abs(lasting - first_queue_) <= frame_time_) {
+    // A delay that our rate does not change is a longer route.
     base_ = lasting;
     slowdowns_ = 0;
-    gain_ = bolder_gain;
   } else {
-    first_queue_ = slowdowns_++ % 2 == 0 ? lasting : first_queue_;
-    const double delivery = static_cast<double>(delivered_ - asked.delivered) /
-                            seconds_in(std::max(round_trip, frame_time_));
-    slow_down(std::clamp(delivery, rate_ / 2, rate_), now);
+    first_queue_ = slowdowns_ % 4 == 0 ? lasting : first_queue_;
+    slow_down(now);
+    // A pause lets the queue drain.
+    credit_ = -rate_ * seconds_in(std::min(round_trip - base_, round()));
   }
 }
 
 // It grows by what was delivered, so not while there is little to ask for.
 void FetchRate::note_delivered(std::size_t bytes) noexcept {
   delivered_ += bytes;
-  if (!is_queue(latest_[0])) {
-    const double gain = gain_ == first_gain && rate_ < 2 * narrow_rate ? 2 * gain_ : gain_;
+  if (!is_late(latest_[0])) {
     rate_ =
-        std::min(rate_ + (gain * static_cast<double>(bytes) / seconds_in(round())), highest_rate);
+        std::min(rate_ + (gain() * static_cast<double>(bytes) / seconds_in(round())), highest_rate);
   }
 }
 
-void FetchRate::note_outcome(const Stamp& asked, double lost, Duration now) noexcept {
-  if (lost == 1) {
-    // While others are answered, the Fetch itself was probably lost, and took no room on the way.
-    silences_ = std::min(silences_ + (delivered_ == asked.delivered ? 1 : 0), 8);
-    if (delivered_ != asked.delivered) {
-      return;
-    }
+// By how much the rate grows in a round: gently near the one that filled the path.
+double FetchRate::gain() const noexcept {
+  if (capacity_ == 0) {
+    return rate_ < 2 * narrow_rate ? 0.9 : 0.35;
   }
-  loss_ += (lost - loss_) / 8;
-  if (loss_ > loss_that_means_a_queue && asked.at >= recovers_at_ && rate_ > first_rate) {
-    slow_down(rate_, now);
+  return rate_ < 0.7 * capacity_ || rate_ > 1.4 * capacity_ ? 0.3 : 0.05;
+}
+
+void FetchRate::note_outcome(const Stamp& asked, double lost, Duration now) noexcept {
+  // A Fetch with no answer at all was probably lost itself, unless all of them are.
+  silences_ = std::min(silences_ + (lost == 1 && delivered_ == asked.delivered ? 1 : 0), 8);
+  if (lost == 1 && silences_ < 4) {
+    return;
+  }
+  loss_ += (lost - loss_) / 16;
+  if (loss_ > (narrow() ? loss_that_means_a_narrow_queue : loss_that_means_a_queue) &&
+      asked.at >= recovers_at_ && rate_ > first_rate) {
+    slow_down(now);
+    loss_ /= 2;
   }
 }
 
 Duration FetchRate::round() const noexcept {
-  return base_ + jitter_ + frame_time_;
+  return base_ + (2 * jitter_) + frame_time_;
 }
 
-bool FetchRate::is_queue(Duration round_trip) const noexcept {
-  return round_trip - base_ > 8ms + (2 * jitter_);
+// Both ends read their sockets once a frame, so a round trip can be a frame longer by chance.
+bool FetchRate::is_late(Duration round_trip) const noexcept {
+  return round_trip - base_ > frame_time_ + 2ms + (3 * jitter_);
 }
 
-void FetchRate::slow_down(double rate, Duration now) noexcept {
-  rate_ = std::max(slowdown * rate, lowest_rate);
-  gain_ = careful_gain;
-  slowed_at_ = now;
+// What got through is what the path has room for.
+void FetchRate::slow_down(Duration now) noexcept {
+  const double room = std::clamp(delivery_, rate_ * 0.6, rate_);
+  // A lone sign of a queue may be chance, so it lowers the estimate only a little.
+  capacity_ = std::max({room, delivery_, slowdowns_++ == 0 ? 0.9 * capacity_ : 0});
+  rate_ = std::max(slowdown * room, lowest_rate);
   recovers_at_ = now + round();
 }
 

@@ -41,25 +41,27 @@ public:
 
 private:
   [[nodiscard]] Duration round() const noexcept;
-  [[nodiscard]] bool is_queue(Duration round_trip) const noexcept;
-  void slow_down(double rate, Duration now) noexcept;
+  [[nodiscard]] bool is_late(Duration round_trip) const noexcept;
+  [[nodiscard]] double gain() const noexcept;
+  void slow_down(Duration now) noexcept;
 
   Duration frame_time_;
   double rate_;  // Bytes a second.
   double credit_;
-  double gain_;  // By how much the rate grows in a round.
   Duration credited_at_;
   std::uint64_t delivered_ = 0;
+  double delivery_ = 0;  // The rate over the newest round trip.
 
   std::array<Duration, 3> latest_{};  // Round trips.
   Duration base_;
-  Duration jitter_{};
-  bool measured_ = false;
+  Duration jitter_;
+  Duration late_since_ = Duration::max();
+  int samples_ = 0;
   int silences_ = 0;  // Timeouts since the last answer.
   double loss_ = 0;
 
-  Duration slowed_at_ = Duration::min();
-  Duration recovers_at_ = Duration::min();  // Earlier Fetches cannot show that it helped.
+  double capacity_ = 0;                     // The rate at which the path last seemed full.
+  Duration recovers_at_ = Duration::min();  // Earlier Fetches cannot show that slowing helped.
   int slowdowns_ = 0;                       // In a row.
   Duration first_queue_{};                  // The round trip that began them.
 };
