@@ -53,6 +53,10 @@ rollback_add_library(core
   protocol/native/streams.cpp
   protocol/native/suspicion.cpp
   protocol/native/traffic.cpp
+  protocol/native/watch/archive.cpp
+  protocol/native/watch/audience.cpp
+  protocol/native/watch/spectator.cpp
+  protocol/native/watch/spectator_states.cpp
   protocol/peer_port.cpp
   protocol/protocols.cpp
   protocol/roster.cpp

@@ -15,6 +15,7 @@
 #include <variant>
 
 #include "codec/native/transfer_messages.hpp"
+#include "codec/native/watch_messages.hpp"
 #include "codec/v2/records.hpp"
 
 namespace rollback::codec::native {
@@ -332,7 +333,8 @@ struct Via {
 };
 
 // Every message but Data. Its first byte is E0 plus its index here.
-using Body = std::variant<Hello, Status, Pass, Bye, Join, Welcome, Via, Fetch, Piece, Recap>;
+using Body =
+    std::variant<Hello, Status, Pass, Bye, Join, Welcome, Via, Fetch, Piece, Recap, Watch, Notice>;
 
 struct Control {
   std::uint32_t conn_id = 0;

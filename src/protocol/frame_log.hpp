@@ -26,7 +26,16 @@ public:
   [[nodiscard]] std::size_t input_size() const noexcept { return input_size_; }
   [[nodiscard]] std::size_t row_size() const noexcept { return players_ * input_size_; }
   [[nodiscard]] Frame newest() const noexcept { return newest_; }
-  [[nodiscard]] Frame oldest() const noexcept { return std::max(newest_ - capacity_ + 1, 0); }
+  [[nodiscard]] Frame oldest() const noexcept { return std::max(newest_ - capacity_ + 1, first_); }
+  [[nodiscard]] Frame first() const noexcept { return first_; }
+  [[nodiscard]] Frame capacity() const noexcept { return capacity_; }
+
+  // Before the first append, for a log that does not begin at frame 0.
+  void begin_at(Frame first) noexcept {
+    ROLLBACK_ASSERT(first >= 0 && newest_ < first_);
+    first_ = first;
+    newest_ = first - 1;
+  }
 
   // These take a frame from oldest() to newest().
   [[nodiscard]] std::span<std::byte> row(Frame frame) const noexcept {
@@ -53,6 +62,7 @@ private:
   std::size_t players_;
   std::size_t input_size_;
   Frame capacity_;
+  Frame first_ = 0;
   Frame newest_ = no_frame;
   std::span<std::byte> rows_;
   std::span<SlotSet> absent_;

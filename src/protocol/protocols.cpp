@@ -7,6 +7,8 @@
 #include "src/basics/checks.hpp"
 #include "src/protocol/fallback.hpp"
 #include "src/protocol/native/match.hpp"
+#include "src/protocol/native/watch/audience.hpp"
+#include "src/protocol/native/watch/spectator.hpp"
 #include "src/protocol/v2/match.hpp"
 #include "src/protocol/v2/sizes.hpp"
 #include "src/protocol/v2/spectate/audience.hpp"
@@ -75,11 +77,13 @@ Result<std::unique_ptr<MatchProtocol>> MatchProtocol::create(const MatchParts& p
 
 Result<std::unique_ptr<SpectatorProtocol>> SpectatorProtocol::create(
     const SpectatorParts& parts) noexcept {
-  return V2Spectator::create(parts);
+  return parts.config.protocol == Protocol::v2 ? V2Spectator::create(parts)
+                                               : watch::NativeSpectator::create(parts);
 }
 
 Result<std::unique_ptr<Audience>> Audience::create(const AudienceParts& parts) noexcept {
-  return V2Audience::create(parts);
+  return parts.config.protocol == Protocol::v2 ? V2Audience::create(parts)
+                                               : watch::NativeAudience::create(parts);
 }
 
 }  // namespace rollback::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "src/basics/inlining.hpp"
+#include "src/protocol/audience.hpp"
 
 namespace rollback::detail {
 
@@ -67,6 +68,9 @@ Result<void> ErrandRunner::start_from(Game& game, const Errand& errand) {
   if (session_.recording) {
     session_.recording->begin_with(errand.frame, *state);
   }
+  if (session_.audience && !roster_.joining) {
+    session_.audience->begin_with({errand.frame, *state, game.checksum(*state)});
+  }
   if (errand.machine) {
     raise(errand, {.kind = EventKind::snapshot_loaded, .local_checksum = game.checksum(*state)});
   }
@@ -81,9 +85,11 @@ Result<void> ErrandRunner::follow_repair(Game& game, const Errand& errand) {
   if (session_.recording) {
     session_.recording->repair(errand.frame, state);
   }
-  raise(errand, {.kind = EventKind::repaired,
-                 .local_checksum = errand.checksum.value_or(Checksum()),
-                 .count = errand.repairs});
+  const Checksum checksum = errand.checksum.value_or(Checksum());
+  if (session_.audience) {
+    session_.audience->repair({errand.frame, state, checksum});
+  }
+  raise(errand, {.kind = EventKind::repaired, .local_checksum = checksum, .count = errand.repairs});
   return {};
 }
 

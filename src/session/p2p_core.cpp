@@ -29,8 +29,8 @@ P2PCore::P2PCore(const Config& config, const Roster& roster) noexcept
 }
 
 Result<void> P2PCore::connect(const Config& config, NonBlockingSocket& socket) noexcept {
-  // A spectator starts at frame 0, so a joiner can have none.
-  if (!match.may_begin_with_state) {
+  joined_in_v2_ = roster_.joining && config.protocol == Protocol::v2;
+  if (!joined_in_v2_) {
     std::array<Address, limits::max_players> others{};
     std::ranges::transform(roster_.others(), others.begin(), &Roster::Machine::address);
     if (Result<void> opened = open_to_spectators(config, others, socket); !opened) {
@@ -154,6 +154,12 @@ void P2PCore::on_confirmed(const ConfirmedFrame& confirmed) noexcept {
     protocol_->send_checksum(confirmed.frame, *confirmed.checksum);
   }
   observers.notify(confirmed);
+}
+
+std::optional<FinalState> P2PCore::final_state(Game& game) {
+  const Result<Timeline::FinalState> state = timeline_.final_state(game);
+  return state ? std::optional(FinalState{state->frame, state->bytes, game.checksum(state->bytes)})
+               : std::nullopt;
 }
 
 ROLLBACK_RARE void P2PCore::wait(bool skipped) noexcept {

@@ -42,12 +42,17 @@ public:
   }
   void align_join(int frames) noexcept override { protocol_->align_join(frames); }
   Result<Bytes> present_state(Game& game) override { return timeline_.present_state(game); }
+  std::optional<FinalState> final_state(Game& game) override;
+  [[nodiscard]] bool congested() const noexcept override { return protocol_->congested(); }
 
   Result<void> set_input_delay(int player, int frames) noexcept {
     return sampler_.set_delay(player, frames);
   }
 
   [[nodiscard]] const MatchProtocol& protocol() const noexcept { return *protocol_; }
+
+  // There a spectator starts at frame 0, so this machine can have none.
+  [[nodiscard]] bool joined_in_v2() const noexcept { return joined_in_v2_; }
 
   Result<void> finish(Frame last) noexcept;
   void leave() noexcept;
@@ -73,6 +78,7 @@ private:
 
   MatchPhase phase_ = MatchPhase::connecting;
   bool prepared_ = false;
+  bool joined_in_v2_ = false;
   Duration now_;  // Read once for a whole tick or poll.
   Roster roster_;
   InputHistory inputs_;

@@ -130,9 +130,10 @@ Result<void> P2PSession::ban(int player) noexcept {
 }
 
 Result<void> P2PSession::add_spectator(const Address& address) noexcept {
-  if (core().match.may_begin_with_state) {
+  if (as_p2p(core()).joined_in_v2()) {
     return Error(ErrorCode::invalid_state,
-                 "a spectator starts at frame 0, and this machine joined the match later");
+                 "with Protocol::v2 a spectator starts at frame 0, and this machine joined the "
+                 "match later");
   }
   return core().add_spectator(address);
 }

@@ -37,4 +37,14 @@ int Playback::steps(int buffered, bool live) noexcept {
   return 1 + extra;
 }
 
+void Playback::note_backlog(int steps, std::int64_t backlog) noexcept {
+  const std::int64_t surplus = backlog - target_;
+  if (max_steps_ == 1 || surplus <= (catching_up_ ? 0 : tolerated_surplus)) {
+    progress_.reset();
+    return;
+  }
+  const std::uint64_t done = (progress_ ? progress_->done : 0) + static_cast<std::uint64_t>(steps);
+  progress_ = {Activity::catching_up, done, done + static_cast<std::uint64_t>(surplus)};
+}
+
 }  // namespace rollback::detail

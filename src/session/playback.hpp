@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
+#include <optional>
 
 #include <rollback/spectator_session.hpp>
 
@@ -18,6 +20,10 @@ public:
   // Once a tick: the frames to simulate. `live` says that more may still arrive.
   int steps(int buffered, bool live) noexcept;
 
+  // After those steps. `backlog` also counts the frames that a host has yet to send.
+  void note_backlog(int steps, std::int64_t backlog) noexcept;
+  [[nodiscard]] const std::optional<Progress>& progress() const noexcept { return progress_; }
+
   [[nodiscard]] Duration period() const noexcept { return period_; }
 
   // Whether the buffer is within a frame of its target.
@@ -31,6 +37,7 @@ private:
   int refill_ticks_ = target_;  // How much longer an emptied buffer may take to fill.
   bool catching_up_ = false;
   double surplus_ = 0;  // Frames above the target, smoothed.
+  std::optional<Progress> progress_;
 };
 
 }  // namespace rollback::detail

@@ -36,7 +36,8 @@ Result<Bytes> SessionCore::present_state(Game& /*game*/) {
 
 Result<void> SessionCore::open_to_spectators(const Config& config, std::span<const Address> others,
                                              NonBlockingSocket& socket) noexcept {
-  auto created = Audience::create({config, match.players, others, socket, events, stats});
+  auto created = Audience::create({config, match.players, others, socket, events, stats,
+                                   match.may_begin_with_state, match.local_slots.empty()});
   if (!created) {
     return created.error();
   }
@@ -58,6 +59,17 @@ Result<void> SessionCore::remove_spectator(const Address& address) const noexcep
 
 int SessionCore::spectator_count() const noexcept {
   return audience ? audience->count() : 0;
+}
+
+ROLLBACK_APART void SessionCore::serve_audience(Game* game) {
+  if (game != nullptr && !end_reason && audience->lacks_state()) {
+    audience->keep(final_state(*game));
+  }
+  audience->serve(end_reason, congested());
+}
+
+std::optional<FinalState> SessionCore::final_state(Game& /*game*/) {
+  return std::nullopt;
 }
 
 Result<void> Observers::add(FrameObserver& observer) noexcept {
@@ -121,7 +133,7 @@ Result<TickStatus> Session::tick(Game& game) {
   const Call outer = std::exchange(core_->call, Call::tick);
   Result<TickStatus> status = outer != Call::none ? refuse_tick() : core_->tick(game);
   if (core_->audience && outer == Call::none) {
-    core_->audience->serve(core_->end_reason);
+    core_->serve_audience(&game);
   }
   core_->call = outer;
   return status;
@@ -132,7 +144,7 @@ void Session::poll() noexcept {
     core_->call = Call::poll;
     core_->poll();
     if (core_->audience) {
-      core_->audience->serve(core_->end_reason);
+      core_->serve_audience(nullptr);
     }
     core_->call = Call::none;
   }

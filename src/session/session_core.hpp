@@ -21,6 +21,7 @@
 namespace rollback::detail {
 
 class Audience;
+struct FinalState;
 
 // Observers may add and remove themselves and each other while they are being called.
 class Observers {
@@ -98,6 +99,13 @@ public:
   Result<void> add_spectator(const Address& address) const noexcept;
   Result<void> remove_spectator(const Address& address) const noexcept;
   [[nodiscard]] int spectator_count() const noexcept;
+
+  // After a tick, with its game, or after a poll.
+  void serve_audience(Game* game);
+
+  // For the audience: some recent state, and whether our own inputs are queueing.
+  virtual std::optional<FinalState> final_state(Game& game);
+  [[nodiscard]] virtual bool congested() const noexcept { return false; }
 
   MatchInfo match;
   const Clock* clock;

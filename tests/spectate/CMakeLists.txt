@@ -1,3 +1,3 @@
-rollback_add_test(spectate hosting_test.cpp uplink_test.cpp watching_test.cpp)
+rollback_add_test(spectate hosting_test.cpp late_test.cpp states_test.cpp uplink_test.cpp watching_test.cpp)
 rollback_test_v2_too(spectate)
 target_link_libraries(spectate_tests PRIVATE rollback_match_support)

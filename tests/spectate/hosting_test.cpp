@@ -136,7 +136,7 @@ TEST_CASE("spectators are added and removed in mid-match without allocating") {
 
 TEST_CASE("a spectator that cannot be added or created is refused with the cause") {
   using enum ErrorCode;
-  MatchSetup setup = with_places(2);
+  MatchSetup setup = in_v2(with_places(2));
   setup.config.spectator_history = 2s;
   Show show(setup);
   P2PSession& host = show.host();
@@ -151,6 +151,7 @@ TEST_CASE("a spectator that cannot be added or created is refused with the cause
   show.match[0].tap.datagram_size = Tap::default_max_datagram_size;
   show.run(3s);
   CHECK(fails_with(host.add_spectator(Address::from_id(51)), invalid_state, "spectator_history"));
+  CHECK(fails_with(host.add_spectator(Address::from_id(51)), invalid_state, "Protocol::v2"));
   CHECK(show.match[0].first(spectator_left).reason == EndReason::connect_timeout);
 
   Config config = MatchSetup().config;
@@ -212,6 +213,7 @@ TEST_CASE("a spectator that stops playing takes what it has room for, then loses
 
 TEST_CASE("a spectator without flow control gets a backlog no faster than it plays") {
   Show show(with_places(1, {.link = wifi_link}));
+  show.config.protocol = Protocol::v2;
   show.run(10s);
   Viewer& viewer = show.watch({.buffer_frames = 0, .max_steps = 1});
   hide_flow_control(viewer);

@@ -234,6 +234,7 @@ TEST_CASE("a host cannot show a player as dropped whom another host goes on stre
     for (const Frame lag : {5, 200}) {
       INFO("for " << length << " frames, " << lag << " behind");
       Show show;
+      show.config.checksum_interval = 0;  // The players' checksums would give the lie away too.
       Viewer& viewer = show.invite();
       must(show.host(0).add_spectator(viewer.machine.address));
       must(show.host(1).add_spectator(viewer.machine.address));
@@ -285,8 +286,11 @@ TEST_CASE("early and late spectators replay drops and rejoins exactly") {
     show.run(3s);
     REQUIRE_FALSE(show.match[0].absent(show.host().confirmed_frame(), 1));
   }
-  CHECK(fails_with(crashing.session->add_spectator(Address::from_id(50)), ErrorCode::invalid_state,
-                   "joined"));
+  if (tests_v2()) {
+    CHECK(fails_with(crashing.session->add_spectator(Address::from_id(50)),
+                     ErrorCode::invalid_state,
+                     "with Protocol::v2 a spectator starts at frame 0, and this machine joined"));
+  }
   show.watch_through(show.watch());
   show.run(8s);
   for (const Viewer& viewer : show.viewers) {
@@ -353,8 +357,8 @@ TEST_CASE("a dispute ends a spectator that still holds later rows from the same 
   CHECK(viewer.machine.first(desync_detected).frame == 1);
 }
 
-TEST_CASE("a stream that does not start at frame 0 ends the spectator") {
-  Show show;
+TEST_CASE("a v2 stream that does not start at frame 0 ends the spectator") {
+  Show show(in_v2(with_places(2)));
   show.match[1].mode = Machine::Mode::frozen;
   Viewer& viewer = show.watch();
   show.run(1s);
@@ -364,8 +368,10 @@ TEST_CASE("a stream that does not start at frame 0 ends the spectator") {
   CHECK(viewer.frame() == 0);
 }
 
-TEST_CASE("a spectator saves only for an observer or a recording, which equals the host's") {
+TEST_CASE(
+    "a spectator saves only to check, or for an observer or a recording, which equals the host's") {
   Show show;
+  show.config.max_spectators = 0;
   Viewer& recording = show.watch();
   Viewer& plain = show.watch();
   plain.session->remove_observer(plain.machine);
@@ -374,7 +380,7 @@ TEST_CASE("a spectator saves only for an observer or a recording, which equals t
   must(show.host(0).finish(300));
   must(show.host(1).finish(300));
   REQUIRE(show.run_until([&] { return recording.ended() && plain.ended(); }));
-  CHECK(plain.session->stats().saves == 0);
+  CHECK(plain.session->stats().saves == by_protocol(0U, 5U));
   const auto replay_of = [](Session& session) {
     ByteVector file(1U << 16U);
     file.resize(session.drain_recording(file));

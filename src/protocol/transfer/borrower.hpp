@@ -47,6 +47,10 @@ public:
   // Raises `state_refused`, once, and never takes that offer again.
   void refuse(std::size_t source, const Offer& offer, StateFault fault) noexcept;
 
+  [[nodiscard]] const std::optional<Label>& last_refused(std::size_t source) const noexcept {
+    return refused_[source];
+  }
+
   std::optional<RejectReason> take(std::size_t source, const codec::native::Piece& piece,
                                    Duration now) noexcept;
 

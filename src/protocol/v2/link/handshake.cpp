@@ -76,7 +76,8 @@ void Handshake::request_after(Duration gap, Outbox& outbox) noexcept {
     return;
   }
   last_request_at_ = context.now;
-  const auto token = static_cast<std::uint32_t>(context.random.next());
+  const auto token =
+      fixed_token_ ? *fixed_token_ : static_cast<std::uint32_t>(context.random.next());
   tokens_[requests_++ % tokens_.size()] = token;
   outbox.send(codec::SyncRequest{.token = token, .settings = settings_});
 }

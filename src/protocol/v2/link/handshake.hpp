@@ -46,6 +46,7 @@ public:
   static constexpr Duration retry_period = std::chrono::milliseconds(100);
 
   void take_over(const BegunHandshake& begun) noexcept;
+  void fix_token(std::uint32_t token) noexcept { fixed_token_ = token; }
   void retry_if_due(Outbox& outbox) noexcept;
 
   // The peer has just asked us, so it is there now, even if it missed our last request.
@@ -58,6 +59,7 @@ private:
 
   codec::Settings settings_;
   std::array<std::uint32_t, 64> tokens_{};  // The newest ones: several seconds' worth.
+  std::optional<std::uint32_t> fixed_token_;
   std::size_t requests_ = 0;
   Duration first_request_at_{};
   Duration last_request_at_{};

@@ -28,8 +28,10 @@ void Inbox::deliver(const Address& from, Bytes datagram) noexcept {
   if (index == link_count_) {
     budget_.pass_to_strangers(from, datagram);
   } else if (const auto rejection = codec::decode(datagram, hot_join_, message_)) {
-    count(rejection->reason);
-    reject_if_junk(budget_.socket(), from, rejection->reason);
+    if (!take_foreign(index, datagram)) {
+      count(rejection->reason);
+      reject_if_junk(budget_.socket(), from, rejection->reason);
+    }
   } else if (const auto reason = links_[index]->admit(message_, datagram.size())) {
     count(reason);
   } else if (const auto* input = std::get_if<codec::Input>(&message_.body);

@@ -39,6 +39,9 @@ protected:
   virtual std::optional<RejectReason> take(std::size_t from,
                                            const codec::Message& message) noexcept = 0;
 
+  // Gets what is not a message of protocol v2. Returns whether it has dealt with that.
+  virtual bool take_foreign(std::size_t /*from*/, Bytes /*datagram*/) noexcept { return false; }
+
   void count(std::optional<RejectReason> reason) noexcept { budget_.count(reason); }
 
 private:

@@ -36,6 +36,7 @@ public:
   [[nodiscard]] Duration last_heard() const noexcept { return last_received_at_; }
   [[nodiscard]] bool interrupted() const noexcept { return interrupted_; }
   [[nodiscard]] std::optional<EndReason> loss() const noexcept { return loss_; }
+  [[nodiscard]] std::uint32_t peer_conn_id() const noexcept { return peer_conn_id_; }
   [[nodiscard]] PeerStats stats() const noexcept;
 
   Outbox& outbox() noexcept { return outbox_; }
@@ -48,6 +49,9 @@ public:
 
   // Instead of a handshake of its own from the start.
   void take_over(const BegunHandshake& begun) noexcept;
+
+  // Every request then has this token, which must be as hard to guess as a random one.
+  void fix_token(std::uint32_t token) noexcept { handshake_.fix_token(token); }
 
   // Filters by connection id and state. A message that passes is a sign of life.
   std::optional<RejectReason> admit(const codec::Message& message, std::size_t size) noexcept {

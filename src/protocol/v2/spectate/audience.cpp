@@ -36,50 +36,58 @@ Frame frames_in(Duration time, int fps) noexcept {
 
 }  // namespace
 
-Result<std::unique_ptr<Audience>> V2Audience::create(const AudienceParts& host) noexcept {
+Result<V2Audience::Reach> V2Audience::reach_of(const AudienceParts& host) noexcept {
   const Config& config = host.config;
   if (const Result<void> checked = check_audience(config); !checked) {
     return checked.error();
   }
-  if (config.max_spectators == 0) {
-    return std::unique_ptr<Audience>();
-  }
-  const Frame history = frames_in(config.spectator_history, config.fps);
-  const Frame delay = frames_in(config.broadcast_delay, config.fps);
-  const std::uint64_t size = static_cast<std::uint64_t>(history + delay) *
+  const Reach reach{frames_in(config.spectator_history, config.fps),
+                    frames_in(config.broadcast_delay, config.fps)};
+  const std::uint64_t size = static_cast<std::uint64_t>(reach.history + reach.delay) *
                              ((host.players * config.input_size) + sizeof(SlotSet));
-  if (size > max_history_size) {
+  if (config.max_spectators > 0 && size > max_history_size) {
     return Error(ErrorCode::invalid_config, "Config::spectator_history and broadcast_delay need ",
                  size, " bytes; the limit is ", max_history_size);
   }
-  std::unique_ptr<V2Audience> audience(new (std::nothrow) V2Audience(config, host, history, delay));
+  return reach;
+}
+
+Result<std::unique_ptr<Audience>> V2Audience::create(const AudienceParts& host) noexcept {
+  const Result<Reach> reach = reach_of(host);
+  if (!reach) {
+    return reach.error();
+  }
+  if (host.config.max_spectators == 0) {
+    return std::unique_ptr<Audience>();
+  }
+  std::unique_ptr<V2Audience> audience(new (std::nothrow) V2Audience(host, *reach));
   if (!audience || audience->arena_.failed()) {
     return Error(ErrorCode::out_of_memory, "not enough memory for a Config::spectator_history of ",
-                 size, " bytes");
+                 reach->history, " frames");
   }
   return std::unique_ptr<Audience>(std::move(audience));
 }
 
-V2Audience::V2Audience(const Config& config, const AudienceParts& host, Frame history,
-                       Frame delay) noexcept
+V2Audience::V2Audience(const AudienceParts& host, Reach reach) noexcept
     : events_(&host.events),
       stats_(&host.stats),
-      max_prediction_(config.max_prediction),
-      delay_(delay),
-      hail_for_(config.connect_timeout),
-      load_timeout_(config.load_timeout),
-      context_(arena_, config, host.socket, link_events_, host.players * config.input_size),
-      log_(arena_, host.players, config.input_size, history + delay + 1),
+      max_prediction_(host.config.max_prediction),
+      delay_(reach.delay),
+      hail_for_(host.config.connect_timeout),
+      load_timeout_(host.config.load_timeout),
+      context_(arena_, host.config, host.socket, link_events_,
+               host.players * host.config.input_size),
+      log_(arena_, host.players, host.config.input_size, reach.history + reach.delay + 1),
       no_rows_(arena_, 0, 1),
       blank_link_(arena_, context_,
                   {.peer = {},
                    .player = -1,
-                   .settings = spectator_settings(config, host.players),
+                   .settings = spectator_settings(host.config, host.players),
                    .outgoing = &no_rows_,
                    .incoming_row_size = 0}),
-      seats_(arena_.take<Seat>(static_cast<std::size_t>(config.max_spectators), [&](std::size_t) {
-        return Seat{blank_link_, Feed(log_, max_prediction_, context_)};
-      })) {
+      seats_(arena_.take<Seat>(
+          static_cast<std::size_t>(host.config.max_spectators),
+          [&](std::size_t) { return Seat{blank_link_, Feed(log_, max_prediction_, context_)}; })) {
   std::ranges::copy(host.others, others_.begin());
   context_.connect_timeout = Duration::max();
   // Not the ids and tokens that the session draws from the same seed.
@@ -104,11 +112,8 @@ Result<void> V2Audience::add(const Address& address) noexcept {
   if (seat != nullptr && seat->taken) {
     return Error(ErrorCode::invalid_argument, "that spectator has already been added");
   }
-  if (log_.oldest() > 0) {
-    return Error(ErrorCode::invalid_state,
-                 "a spectator starts at frame 0, and Config::spectator_history now reaches back "
-                 "only to frame ",
-                 log_.oldest());
+  if (Result<void> checked = check_start(); !checked) {
+    return checked;
   }
   context_.update_time();
   seat = seat != nullptr ? seat : vacate_seat();
@@ -119,7 +124,27 @@ Result<void> V2Audience::add(const Address& address) noexcept {
   ROLLBACK_ASSERT(!seat->taken);
   *seat = {blank_link_, Feed(log_, max_prediction_, context_), true, context_.now, context_.now};
   seat->link.outbox() = Outbox(context_, address, -1);
+  welcome(*seat);
   return {};
+}
+
+Result<void> V2Audience::check_start() const noexcept {
+  if (log_.oldest() > 0) {
+    return Error(ErrorCode::invalid_state,
+                 "with Protocol::v2 a spectator starts at frame 0, and Config::spectator_history "
+                 "now reaches back only to frame ",
+                 log_.oldest());
+  }
+  return {};
+}
+
+void V2Audience::stream_from(Seat& seat, Frame first) noexcept {
+  ROLLBACK_ASSERT(first >= log_.oldest() && first <= log_.newest() + 1);
+  // The spectator may have rows of the present feed already.
+  if (first != seat.feed.first()) {
+    seat.feed = Feed(log_, max_prediction_, context_, first);
+  }
+  seat.service.streams = true;
 }
 
 // The one that has been free for longest, or else one whose spectator never came.

@@ -25,10 +25,11 @@ V2Audience::~V2Audience() {
   context_.update_time();
   const bool finished = ending_ == EndReason::finished;
   for (Seat& seat : seats_) {
-    for (int copy = 0; copy < 2 && seat.taken && seat.link.running() && !seat.feed.overtaken();
-         ++copy) {
+    const bool streams = seat.taken && seat.link.running() && seat.service.streams;
+    const Frame last = std::min(finished ? log_.newest() : released(), seat.service.limit);
+    for (int copy = 0; copy < 2 && streams && !seat.feed.overtaken(); ++copy) {
       seat.feed.send_all_again();
-      seat.feed.send(seat.link, finished ? log_.newest() : released(), max_datagrams_each);
+      seat.feed.send(seat.link, last, max_datagrams_each);
     }
     if (seat.taken) {
       dismiss(seat, ending_.value_or(EndReason::left));
@@ -57,22 +58,21 @@ void V2Audience::deliver(const Address& from, Bytes datagram) noexcept {
   }
   Seat* seat = seat_of(from);
   if (seat == nullptr) {
-    RejectAccess::add(stats_->rejected, RejectReason::unknown_source);
+    count_rejected(RejectReason::unknown_source);
     return;
   }
   if (rejection) {
-    RejectAccess::add(stats_->rejected, rejection->reason);
+    count_rejected(rejection->reason);
     reject_if_junk(*context_.socket, from, rejection->reason);
     return;
   }
   const bool newcomer = seat->link.state() == Link::State::synchronizing;
   std::optional<RejectReason> reason = seat->link.admit(message, datagram.size());
   if (!reason) {
+    overhear(*seat, message);
     reason = take(*seat, message);
   }
-  if (reason) {
-    RejectAccess::add(stats_->rejected, *reason);
-  }
+  count_rejected(reason);
   if (newcomer) {
     seat->touched_at = context_.now;
     if (seat->link.running()) {
@@ -86,6 +86,12 @@ void V2Audience::deliver(const Address& from, Bytes datagram) noexcept {
       left.kind = EventKind::spectator_left;
       events_->push(left);
     }
+  }
+}
+
+void V2Audience::count_rejected(std::optional<RejectReason> reason) noexcept {
+  if (reason) {
+    RejectAccess::add(stats_->rejected, *reason);
   }
 }
 
@@ -116,7 +122,7 @@ std::optional<RejectReason> V2Audience::take(Seat& seat, const codec::Message& m
   return seat.link.take_control(message);
 }
 
-void V2Audience::serve(std::optional<EndReason> ending) noexcept {
+void V2Audience::serve(std::optional<EndReason> ending, bool /*congested*/) noexcept {
   context_.update_time();
   if (ending && !ending_) {
     ending_ = ending;
@@ -133,19 +139,20 @@ void V2Audience::serve(std::optional<EndReason> ending) noexcept {
     }
     if (const std::optional<EndReason> reason = reason_to_leave(seat)) {
       report_departure(seat, *reason);
-    } else if (seat.link.running() && seat.feed.may_send(seat.link)) {
-      const int sent = seat.feed.send(seat.link, newest, std::min(1 + spare, max_datagrams_each));
+    } else if (seat.link.running() && seat.service.streams && seat.feed.may_send(seat.link)) {
+      const int sent = seat.feed.send(seat.link, std::min(newest, seat.service.limit),
+                                      std::min(1 + spare, max_datagrams_each));
       spare -= std::max(sent - 1, 0);
     }
   }
   context_.socket->flush();
 }
 
-// The newest frame that spectators may have. After the end, the delay runs out in real time.
+// After the end, the delay runs out in real time.
 Frame V2Audience::released() const noexcept {
   const Duration::rep elapsed = ending_ ? (context_.now - ended_at_) / context_.frame_time : 0;
   const auto held = static_cast<Frame>(std::max<Duration::rep>(delay_ - elapsed, 0));
-  return std::max(log_.newest() - held, no_frame);
+  return log_.newest() - held;
 }
 
 // We hail a newcomer for a while, which opens our side of a NAT. After that it has to hail us.
@@ -160,21 +167,25 @@ std::optional<EndReason> V2Audience::reason_to_leave(const Seat& seat) const noe
   if (!seat.link.running()) {
     const bool too_late = ending_ && context_.now - std::max(ended_at_, seat.seated_at) >=
                                          context_.disconnect_timeout;
-    return too_late || seat.feed.overtaken() ? std::optional(EndReason::connect_timeout)
-                                             : std::nullopt;
+    return too_late || (seat.service.streams && seat.feed.overtaken())
+               ? std::optional(EndReason::connect_timeout)
+               : std::nullopt;
   }
   if (seat.link.loss()) {
     return seat.link.loss();
   }
+  if (seat.service.refusal || !seat.service.streams) {
+    return seat.service.refusal;
+  }
   const bool waiting = seat.feed.awaits_acknowledgement();
-  const bool loading = seat.feed.acknowledged() < held_while_loading;
+  const bool loading = seat.feed.acknowledged() - seat.feed.first() < held_while_loading;
   if (seat.feed.overtaken() ||
       (waiting &&
        seat.feed.stuck_for(context_.now) >= (loading ? load_timeout_ : context_.stall_timeout))) {
     return EndReason::stalled;
   }
   const bool has_all = seat.feed.acknowledged() == log_.newest() && seat.feed.drained(context_.now);
-  return has_all ? ending_ : std::nullopt;
+  return has_all && seat.service.may_end ? ending_ : std::nullopt;
 }
 
 void V2Audience::report_departure(Seat& seat, EndReason reason) noexcept {
@@ -186,7 +197,8 @@ void V2Audience::report_departure(Seat& seat, EndReason reason) noexcept {
 }
 
 void V2Audience::dismiss(Seat& seat, EndReason reason) noexcept {
-  if (reason == EndReason::finished && log_.newest() - seat.feed.acknowledged() < finish_span) {
+  if (reason == EndReason::finished && seat.service.streams &&
+      log_.newest() - seat.feed.acknowledged() < finish_span) {
     seat.link.close(finished_at(log_.newest()));
   } else {
     seat.link.close(reason);

@@ -23,7 +23,7 @@ Frame sure_rows(std::size_t room, std::size_t row_size) noexcept {
 }  // namespace
 
 void Feed::acknowledge(Frame frame, const LinkContext& context) noexcept {
-  if (frame <= acknowledged() || frame > newest_sent_) {
+  if (frame <= acknowledged() || frame > newest_sent_ || overtaken()) {
     return;
   }
   drained_at_ =
@@ -64,8 +64,8 @@ int Feed::send(Link& link, Frame released, int max_datagrams) noexcept {
   const std::size_t room = outbox.payload_room(cursor.table(log_->players(), limit).list());
   const Frame fitting = rows_with_repeats(link, room, limit < released);
   // A receiver with no rows would take a later start for the start of the stream.
-  const bool started = acknowledged() != no_frame;
-  Frame next = started ? std::clamp(limit - fitting + 1, acknowledged() + 1, sent_ + 1) : 0;
+  const bool started = acknowledged() >= first_;
+  Frame next = started ? std::clamp(limit - fitting + 1, acknowledged() + 1, sent_ + 1) : first_;
   int count = 0;
   for (; count < (started ? max_datagrams : 1) && next <= limit; ++count) {
     cursor.advance_to(next, *log_);
@@ -102,7 +102,7 @@ Frame Feed::window_end(Frame released, const LinkContext& context) const noexcep
   const Frame last = std::min(
       released, acknowledged() + paced_window - static_cast<Frame>(unplayed / context.frame_time));
   // It has one status a slot, so it must have played an absence before it hears of the return.
-  for (Frame frame = std::max(newest_sent_, 0); frame < last; ++frame) {
+  for (Frame frame = std::max(newest_sent_, first_); frame < last; ++frame) {
     if (!(log_->absent(frame) - log_->absent(frame + 1)).empty() &&
         (frame > acknowledged() || !drained(context.now))) {
       return frame;
@@ -143,7 +143,7 @@ Frame Feed::send_part(Outbox& outbox, const StatusCursor& first, Frame limit) co
        count < most && start + count <= limit && log_->absent(start + count) == log_->absent(start);
        ++count, next += row_size) {
     const std::byte* row = log_->row(start + count).data();
-    if (start == 0) {
+    if (start == first_) {
       copy_small(next, row, row_size);
     } else {
       xor_small(next, row, log_->row(start - 1).data(), row_size);

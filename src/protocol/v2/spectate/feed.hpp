@@ -9,24 +9,27 @@
 
 namespace rollback::detail {
 
-// Streams a log to one spectator, from frame 0, as fast as that spectator can take it.
+// Streams a log to one spectator, from frame `first`, as fast as that spectator can take it.
 //
 // One with flow control gets a window that grows until a queue builds. Any other acknowledges on
 // arrival and overwrites what it has not played, so the feed reckons what that one still holds, and
 // keeps it low.
 class Feed {
 public:
-  Feed(const FrameLog& log, int max_prediction, const LinkContext& context) noexcept
+  Feed(const FrameLog& log, int max_prediction, const LinkContext& context,
+       Frame first = 0) noexcept
       : log_(&log),
         kept_references_(2 * max_prediction),
+        first_(first),
         window_(log.row_size(), context.frame_time),
         progress_at_(context.now) {}
 
+  [[nodiscard]] Frame first() const noexcept { return first_; }
   [[nodiscard]] Frame acknowledged() const noexcept { return acknowledged_.frame(); }
 
   // Whether the log has lost a row that the spectator needs, or the reference row before it.
   [[nodiscard]] bool overtaken() const noexcept {
-    return log_->oldest() > std::max(acknowledged(), 0);
+    return log_->oldest() > std::max(acknowledged(), first_);
   }
 
   [[nodiscard]] bool awaits_acknowledgement() const noexcept {
@@ -67,10 +70,11 @@ private:
   Frame kept_references_;  // Rows before its newest that Fortress Rollback can decode against.
   bool flow_control_ = false;
 
-  StatusCursor acknowledged_;
-  Frame sent_ = no_frame;  // Falls back after a loss.
-  Frame newest_sent_ = no_frame;
-  Frame awaited_ = no_frame;
+  Frame first_;
+  StatusCursor acknowledged_{first_};
+  Frame sent_ = first_ - 1;  // Falls back after a loss.
+  Frame newest_sent_ = sent_;
+  Frame awaited_ = sent_;
   Duration awaited_since_{};
   Duration sent_at_ = Duration::min();
   FeedWindow window_;

@@ -16,6 +16,13 @@ constexpr Duration wait_for_last_rows = std::chrono::milliseconds(500);
 
 Result<std::unique_ptr<SpectatorProtocol>> V2Spectator::create(
     const SpectatorParts& parts) noexcept {
+  if (const Result<void> checked = check_hosts(parts); !checked) {
+    return checked.error();
+  }
+  return std::unique_ptr<SpectatorProtocol>(new (std::nothrow) V2Spectator(parts));
+}
+
+Result<void> V2Spectator::check_hosts(const SpectatorParts& parts) noexcept {
   for (const Address& host : parts.hosts) {
     if (const Result<void> checked =
             check_spectator_link(host, parts.players, parts.config.input_size, parts.socket);
@@ -26,7 +33,7 @@ Result<std::unique_ptr<SpectatorProtocol>> V2Spectator::create(
       return Error(ErrorCode::invalid_config, "a host is listed twice");
     }
   }
-  return std::unique_ptr<SpectatorProtocol>(new (std::nothrow) V2Spectator(parts));
+  return {};
 }
 
 V2Spectator::V2Spectator(const SpectatorParts& parts) noexcept
@@ -68,6 +75,7 @@ SpectatorProtocol::Stream V2Spectator::receive(Duration now) noexcept {
     check_host(host);
   }
   context_.socket->flush();
+  stream_.newest = merger_.log().newest();
   return stream_;
 }
 
@@ -76,7 +84,9 @@ std::optional<RejectReason> V2Spectator::take(std::size_t from,
   Host& host = hosts_[from];
   const auto* goodbye = std::get_if<codec::Goodbye>(&message.body);
   if (goodbye != nullptr && !host.last_frame) {
-    host.last_frame = last_frame_in(*goodbye, host.link.receiver().newest());
+    const InputReceiver& receiver = host.link.receiver();
+    host.last_frame =
+        last_frame_in(*goodbye, receiver.started() ? receiver.newest() : host.first - 1);
     host.finished_at = context_.now;
   }
   return host.link.take_control(message);
@@ -91,12 +101,18 @@ std::optional<RejectReason> V2Spectator::take_input(std::size_t from,
   if (input.start_frame < 0) {
     return RejectReason::bad_frame;
   }
-  // A host that hot-joined starts late. It is of use only once another has brought us that far.
-  if (!host.link.receiver().started() && input.start_frame > merger_.log().newest() + 1) {
-    if (std::ranges::count(hosts_, false, &Host::lost) == 1) {
-      lose(host, EndReason::incompatible);
+  if (!host.link.receiver().started()) {
+    if (!wants_stream(from, input.start_frame)) {
+      return std::nullopt;
     }
-    return RejectReason::bad_frame;
+    // A host that hot-joined starts late. It is of use only once another has brought us that far.
+    if (input.start_frame > merger_.log().newest() + 1) {
+      if (std::ranges::count(hosts_, false, &Host::lost) == 1) {
+        lose(host, EndReason::incompatible);
+      }
+      return RejectReason::bad_frame;
+    }
+    host.claims.begin_at(host.first);
   }
   if (host.link.receiver().leaves_gap(input)) {
     host.early.keep(input);

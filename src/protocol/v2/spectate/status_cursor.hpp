@@ -12,6 +12,9 @@ namespace rollback::detail {
 // Walks a log, and gives the statuses as they stood at a frame of the past.
 class StatusCursor {
 public:
+  // Whoever is absent in frame `first` counts as having left just before it.
+  explicit StatusCursor(Frame first) noexcept : frame_(first - 1) {}
+
   [[nodiscard]] Frame frame() const noexcept { return frame_; }
 
   void advance_to(Frame frame, const FrameLog& log) noexcept {
@@ -38,7 +41,7 @@ public:
   }
 
 private:
-  Frame frame_ = no_frame;
+  Frame frame_;
   SlotSet absent_;
   std::array<codec::Status, limits::max_players> flips_{};  // Each slot's latest.
 };

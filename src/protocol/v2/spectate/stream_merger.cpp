@@ -37,7 +37,7 @@ SlotSet HostClaims::merge(codec::List<codec::Status> statuses) noexcept {
 SlotSet HostClaims::connected_since(Frame frame, std::size_t players) const noexcept {
   SlotSet connected;
   for (const std::size_t slot : SlotSet::first(players) - disconnected_) {
-    if (maybe_absent_through_[slot].value_or(no_frame) < frame) {
+    if (frame >= first_ && maybe_absent_through_[slot].value_or(no_frame) < frame) {
       connected.insert(slot);
     }
   }

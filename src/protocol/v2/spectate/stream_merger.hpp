@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <optional>
@@ -17,6 +18,9 @@ namespace rollback::detail {
 // What one host says of who is disconnected.
 class HostClaims {
 public:
+  // The host says nothing of the frames before its stream.
+  void begin_at(Frame first) noexcept { first_ = first; }
+
   // Takes the statuses of a packet with new rows. Returns the slots that it froze, or froze sooner.
   SlotSet merge(codec::List<codec::Status> statuses) noexcept;
 
@@ -29,6 +33,7 @@ public:
   [[nodiscard]] SlotSet connected_since(Frame frame, std::size_t players) const noexcept;
 
 private:
+  Frame first_ = 0;
   SlotSet disconnected_;
   std::array<std::optional<Frame>, limits::max_players> maybe_absent_through_{};
   std::array<codec::Status, limits::max_players> claims_{};
@@ -38,6 +43,9 @@ private:
 // supplies it, and the others are compared with that.
 class StreamMerger {
 public:
+  // No match gets this far. A stream stops here, before any sum of frames can overflow.
+  static constexpr Frame last_frame = 2'140'000'000;
+
   StreamMerger(Arena& arena, std::size_t players, std::size_t input_size) noexcept
       : log_(arena, players, input_size, kept_frames),
         confirmed_present_(arena.take<SlotSet>(kept_frames)) {}
@@ -45,7 +53,15 @@ public:
   [[nodiscard]] const FrameLog& log() const noexcept { return log_; }
   [[nodiscard]] Frame played() const noexcept { return played_; }
   [[nodiscard]] int buffered() const noexcept { return log_.newest() - played_; }
-  [[nodiscard]] Frame room_through() const noexcept { return played_ + spectator_buffer_frames; }
+  [[nodiscard]] Frame room_through() const noexcept {
+    return std::min(played_ + spectator_buffer_frames, last_frame);
+  }
+
+  // Before any row is added, for a spectator that starts from a state.
+  void begin_at(Frame first) noexcept {
+    log_.begin_at(first);
+    played_ = first - 1;
+  }
 
   // From here on the frame never changes.
   Frame play_next() noexcept {

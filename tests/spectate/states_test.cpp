@@ -1,0 +1,190 @@
+// Spectators of a match whose players load states: a join, a first state, or a repair.
+
+#include "tests/spectate/venue.hpp"
+#include "tests/support/seeds.hpp"
+
+namespace rollback::test {
+namespace {
+
+using enum EventKind;
+
+Config repairing() {
+  Config config = venue_config();
+  config.on_desync = OnDesync::repair;
+  config.spectator_history = 1min;
+  return config;
+}
+
+TEST_CASE("a player that joined hosts spectators, and vouches for another's state") {
+  Config config = venue_config();
+  config.hot_join = HotJoinMode::on;
+  config.content_id = "noise";
+  Venue venue(config, 2, wifi_link);
+  venue.run(1s);
+  Node& joiner = venue[1];
+  joiner.player->leave();
+  venue.run(3s);
+  joiner.player.reset();
+  joiner.game = NoisyGame(config.max_state_size);
+  joiner.config.seed = 99;
+  joiner.player = must(P2PSession::join(joiner.config, venue.players_for(joiner), joiner.tap));
+  Node& eager = venue.watch({&joiner});
+  venue.run(5s);
+  Node& of_both = venue.watch({&venue[0], &joiner});
+  venue.run(4s);
+  venue.check(eager);
+  venue.check(of_both);
+  CHECK(eager.only(snapshot_loaded).frame >= joiner.only(snapshot_loaded).frame);
+  CHECK(of_both.all(state_refused).empty());
+}
+
+TEST_CASE("a match that began from a state is watched from that state, after the delay") {
+  for (const Frame first : {0, 1'000'007}) {
+    CAPTURE(first);
+    Config config = venue_config();
+    config.spectator_history = 8s;
+    config.broadcast_delay = 2s;
+    config.starting_player = 1;
+    config.starting_frame = first;
+    Venue venue(config);
+    std::ranges::fill(venue[1].game.words, first);
+    venue[1].game.words.back() = 77;
+    venue.run(20ms);
+    venue.config.broadcast_delay = 0s;
+    Node& relay = venue.watch({&venue[0], &venue[1]});
+    must(relay.viewer->start_recording());
+    venue.run(2s);
+    CHECK(relay.progress.empty());
+    venue.run(3s);
+    Node& whole = venue.watch({&relay});
+    Node& live = venue.watch({&relay}, {.start_live = true});
+    venue.run(8s);
+    Node& late = venue.watch({&venue[0]});
+    venue.run(3s);
+    venue.config.broadcast_delay = 2s;
+    for (Node* viewer : {&relay, &whole, &live, &late}) {
+      venue.check(*viewer);
+      CHECK((viewer->only(snapshot_loaded).frame == first) ==
+            (viewer == &relay || viewer == &whole));
+    }
+    CHECK(check_recording(relay).info().first_frame == first);
+  }
+}
+
+TEST_CASE("a host without checksums lends true states, however it saves") {
+  for (const auto& [run_ahead, save_interval] : {std::pair(0, 1), {2, 1}, {0, 4}}) {
+    for (const Duration delay : {5ms, 70ms}) {
+      Config config = venue_config();
+      config.checksum_interval = 0;
+      config.run_ahead = run_ahead;
+      config.save_interval = save_interval;
+      Venue venue(config, 2, {.delay = delay});
+      venue.run(3s);
+      Node& viewer = venue.watch({&venue.watch({&venue[0]})});
+      venue.run(6s);
+      venue.check(viewer);
+    }
+  }
+}
+
+TEST_CASE("spectators follow a repair, and fetch its state only if theirs differs") {
+  for (std::uint64_t seed = 1; seed <= seeds(4); ++seed) {
+    CAPTURE(seed);
+    Venue venue(repairing(), 3, wifi_link, seed);
+    venue[0].game.slips = {100};
+    venue.run(100ms);
+    Node& right = venue.watch({&venue[0]});
+    Node& wrong = venue.watch({&venue[0], &venue[1]});
+    Node& behind = venue.watch({&wrong});
+    wrong.game.slips = behind.game.slips = {100};
+    must(right.viewer->start_recording());
+    must(wrong.viewer->start_recording());
+    venue.run(8s);
+    Node& late = venue.watch({&venue[2]}, {.max_steps = 32});
+    late.game.slips = {10};
+    venue.run(5s);
+    const Event repair = venue[0].only(repaired);
+    for (Node* viewer : {&right, &wrong, &behind, &late}) {
+      venue.check(*viewer, 1, repair.frame);
+      CHECK(viewer->only(repaired).frame == repair.frame);
+      CHECK(viewer->only(repaired).local_checksum == repair.local_checksum);
+      CHECK(viewer->game.loads == (viewer == &right ? 0 : 1));
+    }
+    CHECK(right.only(repaired).peer == Address());
+    CHECK(behind.only(repaired).peer == wrong.address);
+    CHECK(check_recording(right).repairs().size() == 1);
+    CHECK(check_recording(wrong).repairs().size() == 1);
+  }
+}
+
+TEST_CASE("a repair waits for the broadcast delay, and a v2 spectator leaves at it") {
+  Config config = repairing();
+  config.broadcast_delay = 3s;
+  Venue venue(config);
+  venue[1].game.slips = {100};
+  venue.run(100ms);
+  Node& viewer = venue.watch({&venue[0]});
+  venue.config.protocol = Protocol::v2;
+  venue.config.on_desync = OnDesync::report;
+  Node& plain = venue.watch({&venue[0]});
+  venue[0].tap.any_filter = [&](const Address& /*to*/, Bytes datagram) {
+    if (const auto notice = read_as<native::Notice>(datagram); notice && notice->repair) {
+      CHECK(venue[0].player->confirmed_frame() >= notice->repair->frame - 1 + 180);
+    }
+    return true;
+  };
+  venue.run(10s);
+  venue.check(viewer);
+  CHECK(viewer.only(repaired).frame == plain.frame());
+  CHECK(plain.viewer->end_reason() == EndReason::left);
+  CHECK(venue[0].only(spectator_left).reason == EndReason::desynced);
+}
+
+TEST_CASE("a spectator plays on without a repair that it refuses, or that one host made up") {
+  for (const bool made_up : {false, true}) {
+    CAPTURE(made_up);
+    Venue venue(repairing());
+    venue.run(100ms);
+    Node& viewer = venue.invite();
+    if (made_up) {
+      Node& relay = venue.watch({&venue[1]});
+      relay.tap.any_filter = editing<native::Notice>(relay.tap, [&viewer](native::Notice& notice) {
+        notice.repair = native::Label{
+            .frame = viewer.frame() <= 200 ? 200 : 400, .size = 0, .checksum = checksum_of({})};
+      });
+      viewer.game.accepts_empty = true;
+      venue.watch(viewer, {&venue[0], &relay});
+    } else {
+      venue[1].game.slips = viewer.game.slips = {100};
+      viewer.game.refuses_states = true;
+      venue.watch(viewer, {&venue[0]});
+    }
+    venue.run(8s);
+    CHECK(viewer.only(state_refused).fault ==
+          (made_up ? StateFault::unvouched : StateFault::invalid));
+    CHECK(viewer.game.loads == 0);
+    CHECK(viewer.all(repaired).empty());
+    CHECK(viewer.frame() > 420);
+  }
+}
+
+TEST_CASE("a spectator starts after the repairs that its host no longer keeps") {
+  Config config = repairing();
+  config.max_repairs = 20;
+  config.checksum_interval = 10;
+  Venue venue(config, 2, {.delay = 10ms});
+  for (Frame slip = 1; slip <= 17; ++slip) {
+    venue[1].game.slips.push_back(slip * 80);
+  }
+  venue.run(100ms);
+  Node& early = venue.watch({&venue[0]});
+  REQUIRE(venue.run_until([&] { return early.all(repaired).size() == 17; }, 40s));
+  Node& late = venue.watch({&venue[0]});
+  venue.run(3s);
+  venue.check(early);
+  venue.check(late);
+  CHECK(late.only(snapshot_loaded).frame > 1200);
+}
+
+}  // namespace
+}  // namespace rollback::test
