@@ -18,6 +18,9 @@ if(TARGET rollback::udp)
 else()
   list(APPEND sources no_udp.cpp)
 endif()
+if(NOT TARGET rollback::zstd)
+  list(APPEND sources no_zstd.cpp)
+endif()
 list(APPEND sources replay.cpp)  # Last in the unit, as it includes <windows.h>.
 
 # The sources are compiled once, by the target `compiled`.
@@ -52,6 +55,16 @@ else()
   rollback_add_library(c_shared SHARED $<TARGET_OBJECTS:rollback_c>)
   add_dependencies(rollback_c_shared rollback_c)
   target_link_libraries(rollback_c_shared PRIVATE ${parts})
+endif()
+
+# The shared library takes the compression in. A user of the static one links it only if needed.
+if(TARGET rollback::zstd)
+  target_sources(rollback_zstd PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}/zstd.cpp")
+  set_target_properties(rollback_zstd PROPERTIES CXX_VISIBILITY_PRESET default)
+  target_sources(rollback_c_shared PRIVATE $<TARGET_OBJECTS:rollback_zstd>)
+  add_dependencies(rollback_c_shared rollback_zstd)
+  find_package(RollbackZstd REQUIRED)
+  target_link_libraries(rollback_c_shared PRIVATE RollbackZstd::RollbackZstd)
 endif()
 
 math(EXPR version

@@ -41,7 +41,9 @@ void CallbackGame::advance(const Step& step) {
                             .resimulating = step.resimulating,
                             .speculative = step.speculative,
                             .inputs = inputs_.bytes.data(),
-                            .statuses = inputs_.statuses.data()};
+                            .statuses = inputs_.statuses.data(),
+                            .hidden = step.hidden,
+                            .padding = 0};
   game_.advance(game_.user, &plain);
 }
 

@@ -31,7 +31,14 @@ rollback_config default_config() noexcept {
           .predict = nullptr,
           .merge = nullptr,
           .protocol = static_cast<std::int32_t>(defaults.protocol),
-          .padding = 0};
+          .on_desync = static_cast<std::int32_t>(defaults.on_desync),
+          .max_repairs = defaults.max_repairs,
+          .starting_player = defaults.starting_player,
+          .starting_frame = defaults.starting_frame,
+          .padding = 0,
+          .pause_budget_ns = defaults.pause_budget.count(),
+          .zstd = nullptr,
+          .reserved = nullptr};
 }
 
 rollback_result read_config(const rollback_config* source, Config& config, SessionState& state) {
@@ -59,6 +66,12 @@ rollback_result read_config(const rollback_config* source, Config& config, Sessi
   config.on_disconnect = static_cast<OnDisconnect>(plain.on_disconnect);
   config.hot_join = static_cast<HotJoinMode>(plain.hot_join);
   config.protocol = static_cast<Protocol>(plain.protocol);
+  config.on_desync = static_cast<OnDesync>(plain.on_desync);
+  config.max_repairs = plain.max_repairs;
+  config.starting_player = plain.starting_player;
+  config.starting_frame = plain.starting_frame;
+  config.pause_budget = Duration(plain.pause_budget_ns);
+  config.zstd = reinterpret_cast<const Zstd*>(plain.zstd);
   config.seed = seed_of(plain.seed);
   config.clock = state.clock.get();
   if (plain.content_id != nullptr) {

@@ -184,6 +184,34 @@ constexpr std::int32_t constant_of(ErrorCode code) noexcept {
   return 0;
 }
 
+[[maybe_unused]] std::int32_t check_constants(OnDesync value) noexcept {
+  switch (value) {
+    ROLLBACK_C_SAME(report, ROLLBACK_ON_DESYNC_REPORT);
+    ROLLBACK_C_SAME(repair, ROLLBACK_ON_DESYNC_REPAIR);
+  }
+  return 0;
+}
+
+[[maybe_unused]] std::int32_t check_constants(StateFault value) noexcept {
+  switch (value) {
+    ROLLBACK_C_SAME(none, ROLLBACK_FAULT_NONE);
+    ROLLBACK_C_SAME(too_large, ROLLBACK_FAULT_TOO_LARGE);
+    ROLLBACK_C_SAME(corrupt, ROLLBACK_FAULT_CORRUPT);
+    ROLLBACK_C_SAME(invalid, ROLLBACK_FAULT_INVALID);
+    ROLLBACK_C_SAME(unvouched, ROLLBACK_FAULT_UNVOUCHED);
+  }
+  return 0;
+}
+
+[[maybe_unused]] std::int32_t check_constants(Activity value) noexcept {
+  switch (value) {
+    ROLLBACK_C_SAME(receiving_state, ROLLBACK_ACTIVITY_RECEIVING_STATE);
+    ROLLBACK_C_SAME(catching_up, ROLLBACK_ACTIVITY_CATCHING_UP);
+    ROLLBACK_C_SAME(seeking, ROLLBACK_ACTIVITY_SEEKING);
+  }
+  return 0;
+}
+
 [[maybe_unused]] std::int32_t check_constants(HotJoinMode value) noexcept {
   switch (value) {
     ROLLBACK_C_SAME(off, ROLLBACK_HOT_JOIN_OFF);
@@ -252,6 +280,7 @@ static_assert(sizeof(rollback_player) == 40);
 static_assert(offsetof(rollback_config, protocol) == 112 + (6 * sizeof(void*)));
 static_assert(offsetof(rollback_event, has_remote_content_id) == 112);
 static_assert(offsetof(rollback_peer_stats, detoured) == 144);
+static_assert(sizeof(rollback_config) % 8 == 0);
 
 }  // namespace
 }  // namespace rollback::c

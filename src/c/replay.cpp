@@ -45,6 +45,20 @@ rollback_result give_replay(const Result<Replay>& read, rollback_replay** replay
   return give_handle(replay, *read, problem);
 }
 
+rollback_result give_state(std::span<const ReplayState> states, uint32_t index,
+                           rollback_replay_state* state) noexcept {
+  ROLLBACK_C_TRY(check_struct(state, "state"));
+  if (index >= states.size()) {
+    return nothing;
+  }
+  return write_struct({.struct_size = 0,
+                       .frame = states[index].frame,
+                       .state_size = narrow(states[index].state.size()),
+                       .padding = 0,
+                       .state = states[index].state.data()},
+                      state, "state");
+}
+
 rollback_result check_file(const SessionState& state) noexcept {
   return state.file
              ? ok
@@ -59,11 +73,17 @@ rollback_recording_config default_recording_config() noexcept {
           .state_memory = narrow(defaults.state_memory),
           .metadata_size = 0,
           .padding = 0,
-          .metadata = nullptr};
+          .metadata = nullptr,
+          .keyframe_interval = defaults.keyframe_interval,
+          .more_padding = 0};
 }
 
 rollback_playback_config default_playback_config() noexcept {
-  return {.struct_size = 0, .keyframe_memory = narrow(PlaybackConfig().keyframe_memory)};
+  const PlaybackConfig defaults;
+  return {.struct_size = 0,
+          .keyframe_memory = narrow(defaults.keyframe_memory),
+          .seek_slice = defaults.seek_slice,
+          .padding = 0};
 }
 
 }  // namespace
@@ -80,7 +100,8 @@ rollback_result ROLLBACK_CALL rollback_recording_start(rollback_session* session
   ROLLBACK_C_TRY(read_optional_struct(config, plain, "config"));
   RecordingConfig settings{.buffer_size = plain.buffer_size,
                            .history_size = plain.history_size,
-                           .state_memory = plain.state_memory};
+                           .state_memory = plain.state_memory,
+                           .keyframe_interval = plain.keyframe_interval};
   ROLLBACK_C_TRY(read_bytes(plain.metadata, plain.metadata_size, settings.metadata, "metadata"));
   return report(session->state->base->start_recording(settings));
 }
@@ -211,6 +232,20 @@ rollback_result ROLLBACK_CALL rollback_replay_get_input(const rollback_replay* r
   return ok;
 }
 
+rollback_result ROLLBACK_CALL rollback_replay_get_repair(const rollback_replay* replay,
+                                                         uint32_t index,
+                                                         rollback_replay_state* state) {
+  ROLLBACK_C_NEED(replay);
+  return give_state(replay->replay.repairs(), index, state);
+}
+
+rollback_result ROLLBACK_CALL rollback_replay_get_keyframe(const rollback_replay* replay,
+                                                           uint32_t index,
+                                                           rollback_replay_state* state) {
+  ROLLBACK_C_NEED(replay);
+  return give_state(replay->replay.keyframes(), index, state);
+}
+
 rollback_result ROLLBACK_CALL rollback_playback_config_init(rollback_playback_config* config,
                                                             uint32_t struct_size) {
   return init_struct(default_playback_config(), config, struct_size);
@@ -229,8 +264,9 @@ rollback_result ROLLBACK_CALL rollback_playback_create(const rollback_config* co
     ROLLBACK_C_NEED_MEMORY(state);
     Config settings;
     ROLLBACK_C_TRY(read_config(config, settings, *state));
-    return adopt(ReplaySession::create(settings, clamp_count(player_count), replay->replay,
-                                       {.keyframe_memory = plain.keyframe_memory}),
+    return adopt(ReplaySession::create(
+                     settings, clamp_count(player_count), replay->replay,
+                     {.keyframe_memory = plain.keyframe_memory, .seek_slice = plain.seek_slice}),
                  state, session);
   });
 }

@@ -46,7 +46,9 @@ rollback_event plain_event_of(const Event& event) noexcept {
                        .count = event.count,
                        .has_remote_content_id = event.remote_content_id.has_value(),
                        .remote_content_id_size = 0,
-                       .remote_content_id = {}};
+                       .remote_content_id = {},
+                       .fault = static_cast<int32_t>(event.fault),
+                       .padding = 0};
   if (event.remote_content_id) {
     plain.remote_content_id_size = narrow(event.remote_content_id->size);
     std::ranges::copy(event.remote_content_id->view(), plain.remote_content_id);
@@ -129,7 +131,8 @@ rollback_result ROLLBACK_CALL rollback_event_to_text(const rollback_event* event
                            plain.mismatch_remote},
               .local_checksum = {plain.local_checksum.low, plain.local_checksum.high},
               .remote_checksum = {plain.remote_checksum.low, plain.remote_checksum.high},
-              .count = plain.count};
+              .count = plain.count,
+              .fault = static_cast<StateFault>(plain.fault)};
   ROLLBACK_C_TRY(read_address(&plain.peer, value.peer, "the event's peer"));
   ROLLBACK_C_TRY(read_content_id(plain, value.remote_content_id));
   return guard([&] { return write_text(value.to_string(), text, capacity); });
@@ -165,6 +168,21 @@ rollback_result ROLLBACK_CALL rollback_session_get_info(const rollback_session* 
     plain.paused = playback->paused();
   }
   return write_struct(plain, info, "info");
+}
+
+rollback_result ROLLBACK_CALL rollback_session_get_progress(const rollback_session* session,
+                                                            rollback_progress* progress) {
+  ROLLBACK_C_NEED(session);
+  ROLLBACK_C_TRY(check_struct(progress, "progress"));
+  const std::optional<Progress> work = session->state->base->progress();
+  if (!work) {
+    return nothing;
+  }
+  return write_struct({.struct_size = 0,
+                       .activity = static_cast<int32_t>(work->activity),
+                       .done = work->done,
+                       .total = work->total},
+                      progress, "progress");
 }
 
 rollback_result ROLLBACK_CALL rollback_session_get_stats(const rollback_session* session,

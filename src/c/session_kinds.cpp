@@ -82,7 +82,9 @@ rollback_spectator_config default_spectator_config() noexcept {
   return {.struct_size = 0,
           .buffer_frames = defaults.buffer_frames,
           .max_steps = defaults.max_steps,
-          .padding = 0};
+          .padding = 0,
+          .start_live = defaults.start_live,
+          .more_padding = 0};
 }
 
 rollback_synctest_config default_synctest_config() noexcept {
@@ -141,6 +143,31 @@ rollback_result ROLLBACK_CALL rollback_p2p_leave(rollback_session* session) {
     match.leave();
     return ok;
   });
+}
+
+rollback_result ROLLBACK_CALL rollback_p2p_pause(rollback_session* session) {
+  return with<P2PSession>(session, [](P2PSession& match) { return report(match.pause()); });
+}
+
+rollback_result ROLLBACK_CALL rollback_p2p_resume(rollback_session* session) {
+  return with<P2PSession>(session, [](P2PSession& match) { return report(match.resume()); });
+}
+
+rollback_result ROLLBACK_CALL rollback_p2p_get_pause_time_left(const rollback_session* session,
+                                                               int64_t* left_ns) {
+  return with<P2PSession>(session, [&](const P2PSession& match) {
+    ROLLBACK_C_NEED(left_ns);
+    *left_ns = match.pause_time_left().count();
+    return ok;
+  });
+}
+
+rollback_result ROLLBACK_CALL rollback_p2p_wait_at(rollback_session* session, int32_t frame) {
+  return with<P2PSession>(session, [&](P2PSession& match) { return report(match.wait_at(frame)); });
+}
+
+rollback_result ROLLBACK_CALL rollback_p2p_ready(rollback_session* session) {
+  return with<P2PSession>(session, [](P2PSession& match) { return report(match.ready()); });
 }
 
 rollback_result ROLLBACK_CALL rollback_p2p_kick(rollback_session* session, int32_t player) {
@@ -220,11 +247,13 @@ rollback_result ROLLBACK_CALL rollback_spectator_create(
     state->socket = socket->state;
     Config settings;
     ROLLBACK_C_TRY(read_config(config, settings, *state));
-    return adopt(SpectatorSession::create(
-                     settings, clamp_count(player_count), std::span(addresses).first(host_count),
-                     *state->socket->base,
-                     {.buffer_frames = plain.buffer_frames, .max_steps = plain.max_steps}),
-                 state, session);
+    return adopt(
+        SpectatorSession::create(settings, clamp_count(player_count),
+                                 std::span(addresses).first(host_count), *state->socket->base,
+                                 {.buffer_frames = plain.buffer_frames,
+                                  .max_steps = plain.max_steps,
+                                  .start_live = plain.start_live != 0}),
+        state, session);
   });
 }
 

@@ -1,4 +1,5 @@
-rollback_add_test(c_api boundary_test.cpp protocols_test.cpp sessions_test.cpp sockets_test.cpp)
+rollback_add_test(c_api boundary_test.cpp protocols_test.cpp sessions_test.cpp sockets_test.cpp
+  states_test.cpp)
 if(TARGET rollback::udp)
   target_sources(c_api_tests PRIVATE udp_test.cpp)
 else()
@@ -7,6 +8,10 @@ endif()
 find_package(Threads REQUIRED)
 # The relay's server, which the clients need, has no C API.
 target_link_libraries(c_api_tests PRIVATE rollback::c rollback::relay Threads::Threads)
+if(TARGET rollback::zstd)
+  target_link_libraries(c_api_tests PRIVATE rollback::zstd)
+  target_compile_definitions(c_api_tests PRIVATE ROLLBACK_HAS_ZSTD)
+endif()
 
 enable_language(C)
 add_library(c_header OBJECT header.c)

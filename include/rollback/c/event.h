@@ -47,6 +47,15 @@ enum {
   ROLLBACK_MISMATCH_STARTING_PLAYER = 14    ///< Whose state the match begins from, plus 1.
 };
 
+/// What is wrong with a state that another machine offered.
+enum {
+  ROLLBACK_FAULT_NONE = 0,       ///< Nothing.
+  ROLLBACK_FAULT_TOO_LARGE = 1,  ///< It is larger than our `max_state_size`.
+  ROLLBACK_FAULT_CORRUPT = 2,    ///< It does not have the checksum that was promised.
+  ROLLBACK_FAULT_INVALID = 3,    ///< rollback_game::is_valid refused it.
+  ROLLBACK_FAULT_UNVOUCHED = 4   ///< No second machine has the same checksum.
+};
+
 /// What happened. Skip a kind that you do not know: later releases may add more.
 enum {
   ROLLBACK_EVENT_CONNECTED = 0,             ///< The handshake with `peer` is complete.
@@ -65,7 +74,7 @@ enum {
   ROLLBACK_EVENT_SPECTATOR_JOINED = 13,   ///< `peer` has begun to watch through this machine.
   ROLLBACK_EVENT_SPECTATOR_LEFT = 14,     ///< `peer` has lost its place, for `reason`.
   ROLLBACK_EVENT_TICKING_TOO_FAST = 15,   ///< This game ticks `count` times a second. Raised once.
-  ROLLBACK_EVENT_STATE_REFUSED = 16,      ///< We did not load the state that `peer` offered.
+  ROLLBACK_EVENT_STATE_REFUSED = 16,      ///< We did not load the state of `peer`, for `fault`.
   ROLLBACK_EVENT_REPAIRED = 17,           ///< All play on from one state before `frame`.
   ROLLBACK_EVENT_PAUSED = 18,             ///< `player` has paused the match before `frame`.
   ROLLBACK_EVENT_UNPAUSED = 19,           ///< That pause is over.
@@ -95,6 +104,9 @@ typedef struct rollback_event {
   /// The other machine's content id, and a NUL. Its bytes may be anything;
   /// rollback_event_to_text() makes them safe to show.
   char remote_content_id[264];
+
+  int32_t fault;     ///< ROLLBACK_FAULT_...
+  uint32_t padding;  ///< Not used.
 } rollback_event;
 
 /// Writes a sentence that a player can read. It counts players from 1, and allocates.

@@ -38,6 +38,8 @@ typedef struct rollback_step {
   int32_t speculative;      ///< This frame runs ahead only to be shown, and will be undone.
   const void* inputs;       ///< By slot, back to back, aligned to 8: an array of your inputs.
   const int32_t* statuses;  ///< By slot: ROLLBACK_INPUT_...
+  int32_t hidden;    ///< This frame will not be shown. Skip drawing and sound, and nothing else.
+  uint32_t padding;  ///< Not used.
 } rollback_step;
 
 /// Collects the names of a state's fields. It lives for one call of rollback_game::describe.

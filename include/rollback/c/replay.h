@@ -20,6 +20,11 @@ typedef struct rollback_recording_config {
   uint32_t metadata_size;  ///< Up to 64 KiB.
   uint32_t padding;        ///< Not used.
   const void* metadata;    ///< Whatever the game needs to set the match up again.
+
+  /// Frames between the states that the replay holds for quick seeks, or 0 for none [0]. It is
+  /// rounded up to the session's `checksum_interval`, which must not be 0.
+  int32_t keyframe_interval;
+  uint32_t more_padding;  ///< Leave it 0.
 } rollback_recording_config;
 
 /// Sets the defaults. `struct_size` is `sizeof *config`.
@@ -104,10 +109,32 @@ rollback_result ROLLBACK_CALL rollback_replay_get_input(const rollback_replay* r
                                                         int32_t frame, int32_t player, void* input,
                                                         uint32_t size, int32_t* status);
 
+/// A repair or a keyframe. The pointer lives as long as the replay's handle.
+typedef struct rollback_replay_state {
+  uint32_t struct_size;  ///< The size of this struct.
+  int32_t frame;         ///< This is the state before that frame.
+  uint32_t state_size;   ///< Bytes in `state`.
+  uint32_t padding;      ///< Not used.
+  const void* state;     ///< Whatever the file held, with any alignment. Check it before use.
+} rollback_replay_state;
+
+/// Gives a state that the match went on from after a desync. `index` counts from 0, in order of
+/// frame. Returns ROLLBACK_NOTHING after the last.
+rollback_result ROLLBACK_CALL rollback_replay_get_repair(const rollback_replay* replay,
+                                                         uint32_t index,
+                                                         rollback_replay_state* state);
+
+/// The same, for the states that seeks can start from.
+rollback_result ROLLBACK_CALL rollback_replay_get_keyframe(const rollback_replay* replay,
+                                                           uint32_t index,
+                                                           rollback_replay_state* state);
+
 /// The settings of a playback.
 typedef struct rollback_playback_config {
   uint32_t struct_size;      ///< The size of this struct.
   uint32_t keyframe_memory;  ///< The most bytes for the states that seeks start from [64 MiB].
+  int32_t seek_slice;  ///< The most frames that one tick of a seek simulates, or 0 for all [0].
+  uint32_t padding;    ///< Leave it 0.
 } rollback_playback_config;
 
 /// Sets the defaults. `struct_size` is `sizeof *config`.
@@ -123,10 +150,11 @@ rollback_result ROLLBACK_CALL rollback_playback_create(const rollback_config* co
                                                        const rollback_playback_config* options,
                                                        rollback_session** session);
 
-/// Makes the next tick move to the state before `frame`. A seek back revives an ended session.
+/// Makes the next tick move to the state before `frame`. With a `seek_slice` it may take several:
+/// see rollback_session_get_progress(). A seek back revives an ended session.
 rollback_result ROLLBACK_CALL rollback_playback_seek(rollback_session* session, int32_t frame);
 
-/// Pauses, and makes the next tick move by `frames`, either way.
+/// Pauses, and moves by `frames`, either way, as a seek does.
 rollback_result ROLLBACK_CALL rollback_playback_step(rollback_session* session, int32_t frames);
 
 /// While paused, ticks wait unless they seek or step.

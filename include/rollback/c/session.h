@@ -34,6 +34,19 @@ enum {
   ROLLBACK_PROTOCOL_NATIVE = 2      ///< Ours. A machine that has only v2 is incompatible.
 };
 
+/// What the machines do when their states differ.
+enum {
+  ROLLBACK_ON_DESYNC_REPORT = 0,  ///< They raise an event, and play on apart.
+  ROLLBACK_ON_DESYNC_REPAIR = 1  ///< They raise it, and return to the state that most of them have.
+};
+
+/// Compression for states that travel. A game only passes it on, and never destroys it.
+typedef struct rollback_zstd rollback_zstd;
+
+/// For rollback_config::zstd. It is null if the library was built without zstd. To call it with the
+/// static library of a build that has zstd, also link rollback::zstd.
+const rollback_zstd* ROLLBACK_CALL rollback_get_zstd(void);
+
 /// The settings of a session, with their defaults in brackets. Those marked "shared" must be equal
 /// on all machines. A timeout of INT64_MAX never expires.
 typedef struct rollback_config {
@@ -54,7 +67,7 @@ typedef struct rollback_config {
   int64_t stall_timeout_ns;       ///< How long a live machine may hold the match up [15 s].
   int64_t interrupt_timeout_ns;   ///< How much silence raises an event [0.5 s].
   int64_t load_timeout_ns;        ///< How long a machine may only poll at the start [3 min].
-  int64_t spectator_history_ns;   ///< How late a spectator may start [30 min].
+  int64_t spectator_history_ns;   ///< How much of the match is kept for spectators [30 min].
   int64_t broadcast_delay_ns;     ///< How long each frame is kept from spectators [0].
   uint64_t seed;                  ///< Of connection ids, for tests. With 0, the system's.
   rollback_clock* clock;          ///< May be null.
@@ -70,7 +83,20 @@ typedef struct rollback_config {
                              uint32_t size);
 
   int32_t protocol;  ///< ROLLBACK_PROTOCOL_... [automatic].
-  uint32_t padding;  ///< Leave it 0.
+
+  /// ROLLBACK_ON_DESYNC_... [report]. With repairs, a tie goes to the lowest slot, so a player can
+  /// impose a state: never use them for ranked play. Shared.
+  int32_t on_desync;
+  int32_t max_repairs;  ///< Repairs in one match, 1 to 1,000 [3]. The next desync ends it. Shared.
+
+  /// The match begins from the state that this player's game has at its first tick. With -1, each
+  /// game begins as it is [-1]. Shared.
+  int32_t starting_player;
+  int32_t starting_frame;  ///< The first frame [0]. Only the machine of `starting_player` reads it.
+  uint32_t padding;        ///< Leave it 0.
+  int64_t pause_budget_ns;  ///< How long each machine may pause in all, up to 24 hours [0]. Shared.
+  const rollback_zstd* zstd;  ///< Compresses the states for machines that set it too, or null.
+  const void* reserved;       ///< Leave it null.
 } rollback_config;
 
 /// Sets the defaults. `struct_size` is `sizeof *config`.
@@ -128,6 +154,25 @@ rollback_result ROLLBACK_CALL rollback_session_ticks_due(rollback_session* sessi
 /// Tells where the session stands.
 rollback_result ROLLBACK_CALL rollback_session_get_info(const rollback_session* session,
                                                         rollback_session_info* info);
+
+/// What keeps a session from its next frame.
+enum {
+  ROLLBACK_ACTIVITY_RECEIVING_STATE = 0,  ///< A state is on its way. It is counted in bytes.
+  ROLLBACK_ACTIVITY_CATCHING_UP = 1,      ///< The frames since that state are played, and counted.
+  ROLLBACK_ACTIVITY_SEEKING = 2  ///< A playback runs to the frame that was sought, in frames.
+};
+
+/// How far a session is with something that takes many ticks.
+typedef struct rollback_progress {
+  uint32_t struct_size;  ///< The size of this struct.
+  int32_t activity;      ///< ROLLBACK_ACTIVITY_...
+  uint64_t done;         ///< It may fall, if the work starts again.
+  uint64_t total;        ///< Above 0, and it may grow.
+} rollback_progress;
+
+/// For a progress bar. Returns ROLLBACK_NOTHING while the session simply plays or waits.
+rollback_result ROLLBACK_CALL rollback_session_get_progress(const rollback_session* session,
+                                                            rollback_progress* progress);
 
 /// Gives the totals since creation.
 rollback_result ROLLBACK_CALL rollback_session_get_stats(const rollback_session* session,

@@ -37,8 +37,9 @@ rollback_result ROLLBACK_CALL rollback_p2p_create_local(const rollback_config* c
                                                         uint32_t player_count,
                                                         rollback_session** session);
 
-/// Enters a match that is under way, in the one local slot, which the others have reserved or
-/// dropped. `coordinator` is a slot of the machine to ask; with -1, any that answers.
+/// Enters a match that is under way, in the local slots, which the others have reserved or
+/// dropped. Protocol v2 takes only one. `coordinator` is a slot of the machine to ask; with -1, any
+/// that answers.
 rollback_result ROLLBACK_CALL rollback_p2p_join(const rollback_config* config,
                                                 const rollback_player* players,
                                                 uint32_t player_count, rollback_socket* socket,
@@ -55,6 +56,24 @@ rollback_result ROLLBACK_CALL rollback_p2p_get_checksum_frame_after(const rollba
 
 /// Says goodbye to every machine at once. The next tick ends the session.
 rollback_result ROLLBACK_CALL rollback_p2p_leave(rollback_session* session);
+
+/// Pauses the match on every machine, a few frames from now. The time counts against this machine's
+/// `pause_budget_ns`, and the pause ends by itself when that is used up. Native protocol only.
+rollback_result ROLLBACK_CALL rollback_p2p_pause(rollback_session* session);
+
+/// Ends this machine's pause, if it has one. Another machine's pause goes on.
+rollback_result ROLLBACK_CALL rollback_p2p_resume(rollback_session* session);
+
+/// Gives what is left of this machine's `pause_budget_ns`.
+rollback_result ROLLBACK_CALL rollback_p2p_get_pause_time_left(const rollback_session* session,
+                                                               int64_t* left_ns);
+
+/// Stops before `frame` until every machine is ready, for up to `load_timeout_ns`. Each game calls
+/// it with the same frame, which it has not simulated yet. Native protocol only.
+rollback_result ROLLBACK_CALL rollback_p2p_wait_at(rollback_session* session, int32_t frame);
+
+/// This machine has loaded what it needs for the frame given to rollback_p2p_wait_at().
+rollback_result ROLLBACK_CALL rollback_p2p_ready(rollback_session* session);
 
 /// Removes the machine of a remote player. The others play on.
 rollback_result ROLLBACK_CALL rollback_p2p_kick(rollback_session* session, int32_t player);
@@ -101,14 +120,16 @@ typedef struct rollback_spectator_config {
   int32_t buffer_frames;  ///< Frames held back against jitter and loss, 0 to 256 [6].
   int32_t max_steps;      ///< The most frames that one tick simulates, 1 to 128 [8].
   uint32_t padding;       ///< Leave it 0.
+  int32_t start_live;     ///< Start from a recent state, even if a host has the whole match [0].
+  uint32_t more_padding;  ///< Leave it 0.
 } rollback_spectator_config;
 
 /// Sets the defaults. `struct_size` is `sizeof *config`.
 rollback_result ROLLBACK_CALL rollback_spectator_config_init(rollback_spectator_config* config,
                                                              uint32_t struct_size);
 
-/// Watches a match from frame 0. `config` has its shared settings. `hosts` are 1 to 4 players or
-/// spectators that have added this machine. `options` may be null.
+/// Watches a match, from its start or from a recent state. `config` has its shared settings.
+/// `hosts` are 1 to 4 players or spectators that have added this machine. `options` may be null.
 rollback_result ROLLBACK_CALL rollback_spectator_create(
     const rollback_config* config, uint32_t player_count, const rollback_address* hosts,
     uint32_t host_count, rollback_socket* socket, const rollback_spectator_config* options,
