@@ -11,7 +11,7 @@ constexpr int max_sent_a_link = 64;
 // One for each datagram that a poll takes or sends.
 constexpr int max_detours_a_link = 256 + (max_machines * max_sent_a_link);
 
-static_assert(all_kinds <= 32, "Path::lost_kinds has a bit for each");
+static_assert(all_kinds <= 64, "Path::lost_kinds has a bit for each");
 
 // Also notes the path's connection id, which only Data does not show.
 std::size_t kind_sent_on(Path& path, Bytes datagram) noexcept {

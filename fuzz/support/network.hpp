@@ -23,7 +23,7 @@ struct Path {
   std::deque<ByteVector> in_flight;
   std::array<ByteVector, all_kinds> newest;  // The last honest message of each kind.
   std::uint32_t conn_id = 1;
-  std::uint32_t lost_kinds = 0;  // A bit for each kind of message that never arrives.
+  std::uint64_t lost_kinds = 0;  // A bit for each kind of message that never arrives.
   int sent = 0;                  // In the sender's present call.
   int detours = 0;               // Likewise.
   int answers = 0;               // Likewise.

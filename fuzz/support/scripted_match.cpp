@@ -273,7 +273,7 @@ private:
       } else if (how == 3) {
         std::reverse(path.in_flight.begin(), path.in_flight.end());
       } else if (how == 4) {
-        path.lost_kinds ^= 1U << kind;
+        path.lost_kinds ^= std::uint64_t{1} << kind;
       } else if (!path.newest[kind].empty()) {
         path.in_flight.push_back(path.newest[kind]);
       }
