@@ -277,7 +277,7 @@ TEST_CASE("a Welcome that does not fit is refused, and the joiner asks another m
     Match match(native_setup(4, {.delay = 20ms}));
     join_through_a_liar(match, edits[index]);
     CHECK(match[3].session->stats().rejected[RejectReason::bad_snapshot] > 0);
-    CHECK(match[3].first(EventKind::snapshot_loaded).player != 0);
+    CHECK(match[1].count(EventKind::player_joined) == 1);
     check_play_on(match, {0, 1, 2, 3});
   }
 }

@@ -38,7 +38,9 @@ Borrower::Phase Courier::pursue(const Offers& offers, std::size_t preferred) noe
     }
   }
   if (const auto fetch = borrower_.pursue(reachable, preferred, group_.now())) {
-    group_.connections.send(borrower_.source(), *fetch);
+    for (int copies = group_.repairing && borrower_.nearly_done() ? 2 : 1; copies > 0; --copies) {
+      group_.connections.send(borrower_.source(), *fetch);
+    }
   }
   return borrower_.phase();
 }
@@ -48,7 +50,8 @@ void Courier::refuse(std::size_t machine, const Label& label, StateFault fault) 
 }
 
 Borrower::Offer Courier::offer_of(std::size_t machine, const Label& label) const noexcept {
-  return {label, &group_.connections[machine].port, group_.traffic.timing(machine).queue().base()};
+  return {label, &group_.connections[machine].port, group_.traffic.timing(machine).queue().base(),
+          group_.stage != Stage::waiting};
 }
 
 void Courier::take(std::size_t machine, const wire::Fetch& fetch) noexcept {

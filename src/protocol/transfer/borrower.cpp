@@ -74,7 +74,7 @@ void Borrower::choose(std::size_t source, const Offer& offer, Duration now) noex
     phase_ = Phase::seeding;
     return;
   }
-  download_.begin(offer.label, offer.round_trip, now);
+  download_.begin(offer.label, {offer.round_trip, offer.path_is_idle}, now);
   phase_ = download_.complete() ? Phase::judging : Phase::fetching;
 }
 

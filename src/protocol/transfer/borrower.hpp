@@ -21,6 +21,7 @@ public:
     Label label{};
     const PeerPort* port = nullptr;  // Null if that source offers nothing. It gets the events.
     Duration round_trip{};           // 0 if it is unknown.
+    bool path_is_idle = false;       // See FetchRate::Path.
   };
   using Offers = std::array<Offer, limits::max_players>;  // By source.
 
@@ -60,6 +61,11 @@ public:
 
   [[nodiscard]] Phase phase() const noexcept { return phase_; }
   [[nodiscard]] std::size_t source() const noexcept { return source_; }
+
+  // So little is left to ask for that asking twice costs less than waiting for a loss to show.
+  [[nodiscard]] bool nearly_done() const noexcept {
+    return download_.cells_missing() <= 2 * Image::cells_in_block;
+  }
 
   // When a part of a state last arrived, from any source.
   [[nodiscard]] Duration progressed_at() const noexcept { return progressed_at_; }

@@ -26,15 +26,15 @@ Download::Download(Arena& arena, Shelf& shelf, const Zstd* zstd, Duration frame_
       missing_(arena, Image(shelf.capacity()).cells),
       unasked_(arena, Image(shelf.capacity()).cells),
       requests_(arena.take<Request>(most_requests)),
-      rate_(frame_time, Duration(), Duration()) {}
+      rate_(frame_time, {}, Duration()) {}
 
-void Download::begin(const Label& label, Duration round_trip, Duration now) noexcept {
+void Download::begin(const Label& label, const FetchRate::Path& path, Duration now) noexcept {
   label_ = label;
   shelf_.open(label.size);
   missing_.clear();
   unasked_.clear();
   std::ranges::fill(requests_, Request());
-  rate_ = FetchRate(frame_time_, round_trip, now);
+  rate_ = FetchRate(frame_time_, path, now);
   cell_cost_ = Image::cell_size + (static_cast<double>(piece_cost) / cells_in_full_piece);
   first_serial_ = next_serial_;
   done_ = 0;

@@ -21,7 +21,7 @@ public:
   Download(Arena& arena, Shelf& shelf, const Zstd* zstd, Duration frame_time) noexcept;
 
   // For a state that fits the shelf. What an earlier download has brought is not fetched again.
-  void begin(const Label& label, Duration round_trip, Duration now) noexcept;
+  void begin(const Label& label, const FetchRate::Path& path, Duration now) noexcept;
 
   // Once a poll.
   std::optional<codec::native::Fetch> next_fetch(Duration now) noexcept;
@@ -30,7 +30,7 @@ public:
   std::optional<RejectReason> take(const codec::native::Piece& piece, Duration now) noexcept;
 
   [[nodiscard]] bool complete() const noexcept { return missing_.size() == 0; }
-  [[nodiscard]] const Label& label() const noexcept { return label_; }
+  [[nodiscard]] std::size_t cells_missing() const noexcept { return missing_.size(); }
 
   // The bytes of the state that are known to be right.
   [[nodiscard]] std::size_t done() const noexcept { return done_; }

@@ -14,6 +14,7 @@ constexpr double narrow_rate = 64'000;
 constexpr double highest_rate = 4'000'000;
 
 constexpr double first_burst = 1'200;
+constexpr double idle_burst = 5'000;  // A block at once.
 
 constexpr double slowdown = 0.8;
 
@@ -27,20 +28,21 @@ double seconds_in(Duration time) noexcept {
 
 }  // namespace
 
-FetchRate::FetchRate(Duration frame_time, Duration round_trip, Duration now) noexcept
+FetchRate::FetchRate(Duration frame_time, const Path& path, Duration now) noexcept
     : frame_time_(std::clamp<Duration>(frame_time, 8ms, 100ms)),
-      rate_(first_rate),
-      credit_(first_burst),
+      burst_(path.idle ? idle_burst : first_burst),
+      rate_(path.idle ? 2 * first_rate : first_rate),
+      credit_(burst_),
       credited_at_(now),
-      base_(round_trip > Duration() ? round_trip : Duration(200ms)),
+      base_(path.round_trip > Duration() ? path.round_trip : Duration(200ms)),
       jitter_(frame_time_ / 2) {}
 
 std::size_t FetchRate::allowance(std::size_t in_flight, Duration now) noexcept {
-  const double burst = std::max(rate_ * seconds_in(2 * frame_time_), first_burst);
+  const double burst = std::max(rate_ * seconds_in(2 * frame_time_), burst_);
   credit_ = std::min(credit_ + (rate_ * seconds_in(now - credited_at_)), burst);
   credited_at_ = now;
   // The window ends a queue's growth before any answer has shown it.
-  const double window = std::max(rate_ * seconds_in(round()), first_burst);
+  const double window = std::max(rate_ * seconds_in(round()), burst_);
   return static_cast<std::size_t>(
       std::max(std::min(credit_, window - static_cast<double>(in_flight)), 0.0));
 }

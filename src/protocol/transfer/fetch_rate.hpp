@@ -18,8 +18,13 @@ public:
     std::uint64_t delivered = 0;
   };
 
-  // `round_trip` is a guess, or 0.
-  FetchRate(Duration frame_time, Duration round_trip, Duration now) noexcept;
+  // What is known of a path beforehand.
+  struct Path {
+    Duration round_trip{};  // 0 if it is unknown.
+    bool idle = false;      // The match waits for this state, so no input can be held up.
+  };
+
+  FetchRate(Duration frame_time, const Path& path, Duration now) noexcept;
 
   // The bytes that may be asked for now, while `in_flight` are still to come.
   std::size_t allowance(std::size_t in_flight, Duration now) noexcept;
@@ -46,7 +51,8 @@ private:
   void slow_down(Duration now) noexcept;
 
   Duration frame_time_;
-  double rate_;  // Bytes a second.
+  double burst_;  // Bytes that may be asked for at once, however low the rate.
+  double rate_;   // Bytes a second.
   double credit_;
   Duration credited_at_;
   std::uint64_t delivered_ = 0;

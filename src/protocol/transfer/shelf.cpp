@@ -8,7 +8,7 @@
 namespace rollback::detail {
 namespace {
 
-constexpr std::size_t blocks_hashed_at_once = 512;  // 2 MiB.
+constexpr std::size_t blocks_hashed_at_once = 1024;  // 4 MiB.
 
 void store_hash(std::span<std::byte> level, std::size_t index, Bytes hashed) noexcept {
   codec::store_le(&level[index * Image::hash_size], checksum_of(hashed).low);

@@ -22,7 +22,6 @@ void Keeper::apply(Frame frame) noexcept {
   drop();
   wanted_ = backlog_.capacity() > 0;
   group_.barrier = wanted_ ? frame : group_.barrier;
-  next_keep_at_ = group_.now() + time_between_keeps;
 }
 
 void Keeper::drop() noexcept {
@@ -38,6 +37,7 @@ void Keeper::take_state(const Errand::Outcome& outcome) noexcept {
   backlog_.restart(frame);
   users_ = SlotSet::only(group_.layout.self);
   used_at_[group_.layout.self] = group_.now();
+  next_keep_at_ = group_.now() + time_between_keeps + (2 * group_.surroundings.frame_time);
 }
 
 bool Keeper::reaches(Frame kept, Frame frame) const noexcept {
@@ -56,8 +56,8 @@ void Keeper::take(std::size_t machine, const wire::Join& join, bool welcome) noe
   const bool in_use =
       !(users_ - group_.agreement.members() - SlotSet::only(group_.layout.self)).empty();
   if (join.wish == wire::Join::Wish::state && welcome && !in_use && !wanted_ &&
-      group_.now() >= next_keep_at_ && group_.streams.announce({.kind = wire::Note::Kind::keep})) {
-    next_keep_at_ = group_.now() + time_between_keeps;
+      announced_ <= group_.settled && group_.now() >= next_keep_at_) {
+    announced_ = group_.streams.announce({.kind = wire::Note::Kind::keep}).value_or(announced_);
   }
 }
 

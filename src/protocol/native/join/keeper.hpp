@@ -45,6 +45,7 @@ private:
   Courier& courier_;
   Backlog& backlog_;
   bool wanted_ = false;  // The state is not on the shelf yet.
+  Frame announced_ = no_frame;
   Duration next_keep_at_ = Duration::min();
   ByMachine<Duration> used_at_{};  // This machine's entry is for when the state was kept.
   SlotSet users_;
