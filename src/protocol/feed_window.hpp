@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include <rollback/types.hpp>
@@ -28,6 +29,7 @@ public:
   void note_full() noexcept { was_full_ = true; }
   void note_round(Duration round, const PathDelay& path, Duration now) noexcept;
   void note_timeout(const PathDelay& path) noexcept;
+  void open_to(Frame rows) noexcept { rows_ = std::clamp(rows, rows_, widest); }
   void open_fully() noexcept { rows_ = widest; }
 
 private:

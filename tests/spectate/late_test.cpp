@@ -49,6 +49,23 @@ TEST_CASE("a spectator beyond the history is live in 3 s, and delays no input") 
   }
 }
 
+TEST_CASE("spectators that fetch states over a narrow uplink hardly stall their host") {
+  for (std::uint64_t seed = 1; seed <= seeds(4); ++seed) {
+    CAPTURE(seed);
+    Venue venue(venue_config(100'000), 2, {.delay = 30ms, .jitter = 3ms, .bandwidth = 400'000},
+                seed);
+    venue.run(3s);
+    const std::array viewers{&venue.watch({&venue[0]}), &venue.watch({&venue[0]}),
+                             &venue.watch({&venue[0]})};
+    venue.run(30s);
+    for (Node* viewer : viewers) {
+      venue.check(*viewer);
+    }
+    CHECK(venue[0].player->stats().stalled_ticks <= 10);
+    CHECK(venue[1].player->stats().stalled_ticks <= 10);
+  }
+}
+
 TEST_CASE("a spectator starts at frame 0 while a host has it, unless it asks to start live") {
   for (const int interval : {0, 1, 45, 100'000}) {
     CAPTURE(interval);

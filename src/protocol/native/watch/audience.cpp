@@ -217,6 +217,9 @@ void NativeAudience::attend_newcomer(Seat& seat, Guest& guest) noexcept {
     guest.waited_since = context().now;
     stream_from(seat, watch.start);
     seat.feed.trust_flow_control();
+    if (guest.fetched) {
+      seat.feed.start_with(seat.link.outbox().datagram_limit());
+    }
     attend_watcher(seat, guest);
     return;
   }

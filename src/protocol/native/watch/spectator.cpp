@@ -150,7 +150,7 @@ void NativeSpectator::tell(std::size_t host) noexcept {
       (watch.start == no_frame || (watch.start < oldest && next >= oldest))) {
     watch.start = hosts()[host].first = next;
   }
-  const bool urgent = watch != channel.ours() || !started();
+  const bool urgent = watch != channel.ours() || !link.receiver().started();
   channel.say(watch);
   if (const std::optional<Watch> due = channel.next(link, urgent)) {
     send_native(link, *due);

@@ -45,6 +45,12 @@ public:
   }
 
   void trust_flow_control() noexcept { flow_control_ = true; }
+
+  // For a path that has just carried datagrams of that size.
+  void start_with(std::size_t bytes) noexcept {
+    window_.open_to(static_cast<Frame>(bytes / log_->row_size()));
+  }
+
   void acknowledge(Frame frame, const LinkContext& context) noexcept;
 
   // False for a while after each send, as long as the link has a queue.
