@@ -43,3 +43,4 @@
 #include <rollback/synctest_session.hpp>
 #include <rollback/types.hpp>
 #include <rollback/udp_socket.hpp>
+#include <rollback/zstd.hpp>

@@ -20,46 +20,59 @@ bool has_entered(const Machine& joiner) {
   return joiner.count(EventKind::snapshot_loaded) > 0;
 }
 
-// Returns the most ticks that any member waited.
-int join_and_count_waits(Match& match, Duration limit) {
+// Returns the most ticks that any member waited, and the figures as text.
+std::pair<int, std::string> join_and_measure(Match& match, Duration limit) {
   Machine& joiner = *match.machines().back();
   match.run(2s);
-  for (const auto& machine : match.machines()) {
-    machine->waiting_ticks = 0;
+  const Machines members = all_but(match, {match.machines().size() - 1});
+  for (const std::size_t member : members) {
+    match[member].waiting_ticks = 0;
   }
+  const auto guessed = [&] { return match[members.back()].session->stats().predicted_frames; };
+  const int guessed_before = guessed();
+  std::vector<int> guesses;
+  match[members.back()].after_tick = [&](Machine& /*machine*/) { guesses.push_back(guessed()); };
   joiner.rejoin();
   REQUIRE(match.run_until([&] { return has_entered(joiner); }, limit));
+  match[members.back()].after_tick = nullptr;
+  const Duration took = match.now() - 2s;
   match.run(3s);
   int most = 0;
-  for (const std::size_t member : all_but(match, {match.machines().size() - 1})) {
+  for (const std::size_t member : members) {
     most = std::max(most, match[member].waiting_ticks);
   }
-  return most;
+  std::ranges::sort(guesses);
+  return {most, std::to_string(took / 1ms) + " ms to join, " + std::to_string(most) +
+                    " ticks waited, frames on guesses " + std::to_string(guessed_before) +
+                    " before, median " + std::to_string(guesses[guesses.size() / 2]) + ", most " +
+                    std::to_string(guesses.back())};
 }
 
-TEST_CASE("a join with a state of 12 MiB stalls the others for at most a quarter of a second") {
-  for (std::uint64_t seed = 0; seed < seeds(1); ++seed) {
+TEST_CASE("a join with a state of 12 MiB stalls the others for at most a quarter of a second" *
+          doctest::test_suite("figures")) {
+  for (std::uint64_t seed = 0; seed < figure_seeds(); ++seed) {
     INFO("seed " << seed);
     Match match = awaiting_joiner(3, megabyte_link, 12 << 20, seed);
     save_rarely(match);
     for (const auto& machine : match.machines()) {
       machine->config.checksum_interval = 120;
     }
-    const int waits = join_and_count_waits(match, 25s);
-    MESSAGE(waits << " ticks, " << ((match.now() - 5s) / 1ms) << " ms");
-    CHECK(waits <= 15);
+    const auto measured = join_and_measure(match, 25s);
+    MESSAGE(measured.second);
+    CHECK(measured.first <= 15);
     check_in_sync(match, {0, 1, 2});
   }
 }
 
-TEST_CASE("a join over a narrow uplink leaves room for the inputs") {
-  for (std::uint64_t seed = 0; seed < seeds(4); ++seed) {
+TEST_CASE("a join over a narrow uplink leaves room for the inputs" *
+          doctest::test_suite("figures")) {
+  for (std::uint64_t seed = 0; seed < figure_seeds(); ++seed) {
     INFO("seed " << seed);
     Match match = awaiting_joiner(
         3, {.delay = 30ms, .jitter = 5ms, .loss = 0.02, .bandwidth = 256'000}, 150'000, seed);
-    const int waits = join_and_count_waits(match, 20s);
-    MESSAGE(waits << " ticks, " << ((match.now() - 5s) / 1ms) << " ms");
-    CHECK(waits <= 15);
+    const auto measured = join_and_measure(match, 20s);
+    MESSAGE(measured.second);
+    CHECK(measured.first <= 15);
     check_in_sync(match, {0, 1, 2});
   }
 }
@@ -78,7 +91,7 @@ TEST_CASE("a joiner catches up unseen, a few frames a tick, and says how far it 
            (machine.status == TickStatus::connecting && progress->done <= progress->total)));
     CHECK(machine.game.hidden_steps - std::exchange(hidden, machine.game.hidden_steps) <= 9);
   };
-  join_and_count_waits(match, 10s);
+  join_and_measure(match, 10s);
   CHECK(activities == std::vector{Activity::receiving_state, Activity::catching_up});
   CHECK(hidden > 100);
   CHECK(match[1].first_observed == match[1].first(EventKind::snapshot_loaded).frame);

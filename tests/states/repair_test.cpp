@@ -22,8 +22,9 @@ void upset(Match& match, std::size_t machine) {
   match[machine].game.corrupt_from.reset();
 }
 
-TEST_CASE("a desync in one page of 16 MiB is repaired within a second, with under 100 KB") {
-  for (std::uint64_t seed = 0; seed < seeds(2); ++seed) {
+TEST_CASE("a desync in one page of 16 MiB is repaired within a second, with under 100 KB" *
+          doctest::test_suite("figures")) {
+  for (std::uint64_t seed = 0; seed < figure_seeds(); ++seed) {
     INFO("seed " << seed);
     Match match = repairing(2, megabyte_link, 16 << 20, seed);
     save_rarely(match);
@@ -181,7 +182,7 @@ TEST_CASE("a join and a repair may come at the same time") {
   }
 }
 
-TEST_CASE("each machine's replay follows a repair, and its incident is of the desync") {
+TEST_CASE("each machine's replay follows a repair") {
   Match match = repairing(2, wifi_link);
   for (const std::size_t machine : {0U, 1U}) {
     match.start(machine);

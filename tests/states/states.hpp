@@ -10,6 +10,14 @@ namespace rollback::test {
 
 inline constexpr LinkConditions megabyte_link{.delay = 50ms, .loss = 0.02, .bandwidth = 8'000'000};
 
+// For the tests that print the figures. Emulators skip them, since they copy many megabytes.
+inline std::uint64_t figure_seeds() {
+  if (std::getenv("ROLLBACK_FIGURES") != nullptr) {
+    return 20;
+  }
+  return runs_long_tests() ? 1 : 0;
+}
+
 inline ByteVector noise(std::size_t size, std::uint64_t seed) {
   ByteVector bytes(size);
   detail::Random random(seed);

@@ -50,7 +50,8 @@ TEST_CASE("states of any size arrive whole, through loss, duplicates and reorder
   }
 }
 
-TEST_CASE("only the blocks that differ are sent, up to the largest state") {
+TEST_CASE("only the blocks that differ are sent, up to the largest state" *
+          doctest::skip(!runs_long_tests())) {
   const ByteVector ours = noise(limits::max_state_size - sizeof(HashGame::State), 1);
   ByteVector theirs = ours;
   theirs[40'000'000] ^= std::byte{1};
@@ -58,6 +59,7 @@ TEST_CASE("only the blocks that differ are sent, up to the largest state") {
   Match match = transfer(2, megabyte_link, ours, theirs);
   for (const auto& machine : match.machines()) {
     machine->config.max_prediction = 0;
+    machine->config.save_interval = 1;
     machine->config.hot_join = HotJoinMode::off;
   }
   CHECK(complete_transfer(match, 3s) < 25'000);
