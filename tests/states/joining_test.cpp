@@ -31,10 +31,18 @@ std::pair<int, std::string> join_and_measure(Match& match, Duration limit) {
   const auto guessed = [&] { return match[members.back()].session->stats().predicted_frames; };
   const int guessed_before = guessed();
   std::vector<int> guesses;
-  match[members.back()].after_tick = [&](Machine& /*machine*/) { guesses.push_back(guessed()); };
+  joiner.after_tick = [&, inner = joiner.after_tick](Machine& machine) {
+    const auto progress = machine.session->progress();
+    if (progress && progress->activity == Activity::receiving_state) {
+      guesses.push_back(guessed());
+    }
+    if (inner) {
+      inner(machine);
+    }
+  };
   joiner.rejoin();
   REQUIRE(match.run_until([&] { return has_entered(joiner); }, limit));
-  match[members.back()].after_tick = nullptr;
+  joiner.after_tick = nullptr;
   const Duration took = match.now() - 2s;
   match.run(3s);
   int most = 0;

@@ -51,7 +51,7 @@ void Courier::refuse(std::size_t machine, const Label& label, StateFault fault) 
 
 Borrower::Offer Courier::offer_of(std::size_t machine, const Label& label) const noexcept {
   return {label, &group_.connections[machine].port, group_.traffic.timing(machine).queue().base(),
-          group_.stage != Stage::waiting};
+          group_.stage == Stage::waiting ? FetchRate::Haste::gentle : FetchRate::Haste::free};
 }
 
 void Courier::take(std::size_t machine, const wire::Fetch& fetch) noexcept {

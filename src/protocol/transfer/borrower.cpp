@@ -9,6 +9,8 @@ namespace {
 
 constexpr Duration patience_with_a_source = std::chrono::milliseconds(1500);
 
+constexpr std::uint32_t largest_brisk_state = 512 << 10;
+
 // Leaves room for frame arithmetic, also after the frames that a joiner catches up on.
 constexpr Frame latest_state_frame = std::numeric_limits<Frame>::max() - (1 << 17);
 
@@ -74,7 +76,10 @@ void Borrower::choose(std::size_t source, const Offer& offer, Duration now) noex
     phase_ = Phase::seeding;
     return;
   }
-  download_.begin(offer.label, {offer.round_trip, offer.path_is_idle}, now);
+  const bool fills_the_path =
+      offer.haste == FetchRate::Haste::brisk && offer.label.size > largest_brisk_state;
+  download_.begin(offer.label,
+                  {offer.round_trip, fills_the_path ? FetchRate::Haste::gentle : offer.haste}, now);
   phase_ = download_.complete() ? Phase::judging : Phase::fetching;
 }
 

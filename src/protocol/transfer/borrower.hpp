@@ -21,7 +21,7 @@ public:
     Label label{};
     const PeerPort* port = nullptr;  // Null if that source offers nothing. It gets the events.
     Duration round_trip{};           // 0 if it is unknown.
-    bool path_is_idle = false;       // See FetchRate::Path.
+    FetchRate::Haste haste = FetchRate::Haste::brisk;
   };
   using Offers = std::array<Offer, limits::max_players>;  // By source.
 

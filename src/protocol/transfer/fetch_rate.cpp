@@ -14,7 +14,7 @@ constexpr double narrow_rate = 64'000;
 constexpr double highest_rate = 4'000'000;
 
 constexpr double first_burst = 1'200;
-constexpr double idle_burst = 5'000;  // A block at once.
+constexpr double free_burst = 5'000;  // A block at once.
 
 constexpr double slowdown = 0.8;
 
@@ -30,8 +30,9 @@ double seconds_in(Duration time) noexcept {
 
 FetchRate::FetchRate(Duration frame_time, const Path& path, Duration now) noexcept
     : frame_time_(std::clamp<Duration>(frame_time, 8ms, 100ms)),
-      burst_(path.idle ? idle_burst : first_burst),
-      rate_(path.idle ? 2 * first_rate : first_rate),
+      haste_(path.haste),
+      burst_(haste_ == Haste::free ? free_burst : first_burst),
+      rate_(haste_ == Haste::free ? 2 * first_rate : first_rate),
       credit_(burst_),
       credited_at_(now),
       base_(path.round_trip > Duration() ? path.round_trip : Duration(200ms)),
@@ -111,10 +112,10 @@ void FetchRate::note_delivered(std::size_t bytes) noexcept {
 
 // By how much the rate grows in a round: gently near the one that filled the path.
 double FetchRate::gain() const noexcept {
-  if (capacity_ == 0) {
+  if (capacity_ == 0 && haste_ != Haste::gentle) {
     return rate_ < 2 * narrow_rate ? 0.9 : 0.35;
   }
-  return rate_ < 0.7 * capacity_ || rate_ > 1.4 * capacity_ ? 0.3 : 0.05;
+  return rate_ < 0.7 * capacity_ || rate_ > 1.4 * capacity_ ? 0.15 : 0.04;
 }
 
 void FetchRate::note_outcome(const Stamp& asked, double lost, Duration now) noexcept {

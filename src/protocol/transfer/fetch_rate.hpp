@@ -18,10 +18,17 @@ public:
     std::uint64_t delivered = 0;
   };
 
+  // The faster the rate grows, the further it overshoots before a queue shows.
+  enum class Haste : std::uint8_t {
+    gentle,
+    brisk,  // Someone is waiting, and the state may be through before the path is full.
+    free,   // The match itself waits for this state, so no input can be held up.
+  };
+
   // What is known of a path beforehand.
   struct Path {
     Duration round_trip{};  // 0 if it is unknown.
-    bool idle = false;      // The match waits for this state, so no input can be held up.
+    Haste haste = Haste::gentle;
   };
 
   FetchRate(Duration frame_time, const Path& path, Duration now) noexcept;
@@ -51,6 +58,7 @@ private:
   void slow_down(Duration now) noexcept;
 
   Duration frame_time_;
+  Haste haste_;
   double burst_;  // Bytes that may be asked for at once, however low the rate.
   double rate_;   // Bytes a second.
   double credit_;
