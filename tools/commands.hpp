@@ -38,6 +38,7 @@ struct VerifyTexts {
   std::vector<std::string> keys;
   std::vector<std::string> match_id;  // At most one, as is the next.
   std::vector<std::string> match_seed;
+  bool accept_given_states = false;
 };
 int replay_verify(const std::filesystem::path& path, const VerifyTexts& texts, Format format);
 

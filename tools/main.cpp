@@ -103,8 +103,12 @@ void add_replay(CLI::App& app, int& status) {
   const CLI::Option* seed =
       verify->add_option("--match-seed")
           ->description("The seed that it has to have; no substitute for the id");
-  verify->callback([&status, record, keys, match, seed, json = add_json_flag(*verify)] {
-    status = replay_verify(path_of(record), {keys->results(), match->results(), seed->results()},
+  const CLI::Option* given =
+      verify->add_flag("--accept-given-states")
+          ->description("Accept the states that players took from others, at the start or a join");
+  verify->callback([&status, record, keys, match, seed, given, json = add_json_flag(*verify)] {
+    status = replay_verify(path_of(record),
+                           {keys->results(), match->results(), seed->results(), given->count() > 0},
                            format_of(json));
   });
 }

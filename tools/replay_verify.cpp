@@ -19,6 +19,9 @@ Json json_of(const evidence::Verdict& verdict, const Replay& replay) {
                          {"slot", finding.slot},
                          {"text", finding.to_string()}});
   };
+  const auto gap_json = [](const evidence::Gap& gap) {
+    return Json::object({{"player", gap.player}, {"first", gap.first}, {"joined", gap.joined}});
+  };
   // As strings, since many readers of JSON hold only 53 bits.
   return Json::object({{"match_id", std::to_string(verdict.match_id)},
                        {"match_seed", std::to_string(verdict.match_seed)},
@@ -27,9 +30,10 @@ Json json_of(const evidence::Verdict& verdict, const Replay& replay) {
                        {"finished", verdict.finished},
                        {"signed_frames", verdict.signed_frames},
                        {"findings", json_array(verdict.findings, finding_json)},
-                       {"repairs", json_array(replay.repairs(), [](const ReplayState& repair) {
-                          return Json(repair.frame);
-                        })}});
+                       {"repairs", verdict.repairs},
+                       {"first_frame", replay.info().first_frame},
+                       {"begins_from_state", replay.info().start_state.has_value()},
+                       {"gaps", json_array(verdict.gaps, gap_json)}});
 }
 
 void print(const evidence::Verdict& verdict, const Replay& replay) {
@@ -47,11 +51,19 @@ void print(const evidence::Verdict& verdict, const Replay& replay) {
   for (int player = 1; const Frame frames : verdict.signed_frames) {
     std::cout << "Player " << player++ << " signed " << frames << " of them.\n";
   }
+  if (replay.info().start_state) {
+    std::cout << "It begins from a state, at frame " << replay.info().first_frame
+              << ", and does not show how that state came about.\n";
+  }
+  for (const evidence::Gap& gap : verdict.gaps) {
+    std::cout << "Player " << gap.player + 1 << " joined at frame " << gap.joined
+              << ", and did not sign frames " << gap.first << " to " << gap.joined - 1 << ".\n";
+  }
   for (const evidence::Finding& finding : verdict.findings) {
     std::cout << to_string(finding.standing()) << ": " << finding.to_string() << '\n';
   }
-  for (const ReplayState& repair : replay.repairs()) {
-    std::cout << "A repair replaces the state before frame " << repair.frame << ".\n";
+  for (const Frame repair : verdict.repairs) {
+    std::cout << "A repair replaces the state before frame " << repair << ".\n";
   }
   std::cout << "States were not simulated; that takes the game, through evidence::verify_replay.\n";
 }
@@ -77,7 +89,7 @@ int replay_verify(const std::filesystem::path& path, const VerifyTexts& texts, F
     }
     keys.push_back(*key);
   }
-  evidence::VerifyConfig config{.keys = keys};
+  evidence::VerifyConfig config{.keys = keys, .accept_given_states = texts.accept_given_states};
   if (!read_optional_number(texts.match_id, config.match_id) ||
       !read_optional_number(texts.match_seed, config.match_seed)) {
     return fail("--match-id and --match-seed must be decimal numbers below 2^64");

@@ -38,6 +38,8 @@ enum class FindingKind {
   second_run,          ///< It has signed for two runs of this match, as if it were played twice.
   record_differs,      ///< The replay has other inputs for `slot` than it signed.
   other_match,         ///< The replay is not of the match that the verifier asked about.
+  other_state,  ///< It went on from another state than the replay, at a start, a join or a repair.
+  repaired,     ///< The match was repaired, so its result does not follow from the inputs alone.
 };
 
 /// Something for the game, or a server, to judge. Nobody is ejected for it.
@@ -88,8 +90,8 @@ class Witness {
 public:
   /// Call it before the first tick, with `game` as the match begins, and the `config` and `players`
   /// of `session`. It starts the session's recording. `session` and `channel` must outlive it, and
-  /// not be moved. From then on only the session may change `game`. On a session from
-  /// P2PSession::join it signs nothing, whatever frame it joins at.
+  /// not be moved. From then on only the session may change `game`. A session from
+  /// P2PSession::join then enters on a checkpoint's frame. In protocol v2 it signs nothing.
   static Result<Witness> create(const WitnessConfig& witness, const Identity& identity,
                                 const Config& config, std::span<const Player> players,
                                 P2PSession& session, Game& game, ChannelSocket& channel);
@@ -143,6 +145,18 @@ struct VerifyConfig {
   std::optional<Config> config{};
 
   SharedPart shared_part{};  ///< With `game`: as in WitnessConfig.
+
+  /// Accepts the states that players took from other machines, at the start or when they joined.
+  /// The record does not show that such a state is fair. Without this, a replay that begins from a
+  /// state is refused, and what a player signed after joining adds nothing to the signed frames.
+  bool accept_given_states = false;
+};
+
+/// Frames that a player did not sign, before it joined. Only the other players vouch for them.
+struct Gap {
+  int player = -1;          ///< The lowest slot of the signer.
+  Frame first = no_frame;   ///< The first such frame.
+  Frame joined = no_frame;  ///< The frame after the last.
 };
 
 /// What a replay shows.
@@ -150,7 +164,8 @@ struct Verdict {
   std::uint64_t match_id = 0;    ///< As the replay has it. Only signatures make it true.
   std::uint64_t match_seed = 0;  ///< Likewise.
 
-  /// Every player has signed the replay's inputs for this many frames, from frame 0 on.
+  /// Every player has signed the replay's inputs for this many frames, from its first frame on,
+  /// except for `gaps`.
   Frame vouched_frames = 0;
 
   /// Every player has also signed that the match ended there, and a last state, which is checked if
@@ -160,6 +175,12 @@ struct Verdict {
 
   std::vector<Frame> signed_frames{};  ///< By slot: how many of the frames that player signed.
   std::vector<Finding> findings{};     ///< Each kind at most once for each player.
+
+  /// The frames at which the replay has a repair. Those after the vouched frames may be anyone's
+  /// addition. With any repair, `findings` has FindingKind::repaired.
+  std::vector<Frame> repairs{};
+
+  std::vector<Gap> gaps{};  ///< Empty without VerifyConfig::accept_given_states.
 };
 
 /// Checks a replay's signatures against the verifier's keys. It fails only if there is nothing to

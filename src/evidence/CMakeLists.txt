@@ -2,6 +2,8 @@ rollback_add_library(evidence
   checkpoint.cpp
   findings.cpp
   input_chains.cpp
+  recorded_parts.cpp
+  resimulation.cpp
   terms.cpp
   verify.cpp
   witness.cpp

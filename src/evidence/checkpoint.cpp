@@ -28,6 +28,20 @@ void read_into(codec::ReadCursor& in, std::span<std::byte> field) noexcept {
   std::ranges::copy(in.bytes(field.size()), field.begin());
 }
 
+bool read_part(codec::ReadCursor& in, Checkpoint& checkpoint) noexcept {
+  Part& part = checkpoint.part;
+  part.cause = static_cast<Part::Cause>(in.number<std::uint8_t>());
+  part.first = in.number<Frame>();
+  read_into(in, part.state);
+  read_into(in, part.whole_state);
+  checkpoint.joined_at = in.number<Frame>();
+  const auto repaired = in.number<std::uint8_t>();
+  checkpoint.repaired = repaired == 1;
+  return part.cause != Part::Cause::opening && part.cause <= Part::Cause::repair && repaired <= 1 &&
+         checkpoint.joined_at >= 0 && checkpoint.joined_at <= part.first &&
+         part.first < checkpoint.frame;
+}
+
 }  // namespace
 
 std::optional<Checkpoint> Checkpoint::read(Bytes bytes, std::size_t players) noexcept {
@@ -44,8 +58,10 @@ std::optional<Checkpoint> Checkpoint::read(Bytes bytes, std::size_t players) noe
     read_into(in, chain);
   }
   read_into(in, checkpoint.states);
+  const bool known =
+      version == later_format_version ? read_part(in, checkpoint) : version == format_version;
   read_into(in, checkpoint.signature);
-  const bool sound = in.complete() && version == format_version && checkpoint.signer < players &&
+  const bool sound = in.complete() && known && checkpoint.signer < players &&
                      checkpoint.frame >= 0 && closing <= 1 &&
                      (checkpoint.inputs.lost >> players) == 0;
   return sound ? std::optional(checkpoint) : std::nullopt;
@@ -53,7 +69,8 @@ std::optional<Checkpoint> Checkpoint::read(Bytes bytes, std::size_t players) noe
 
 Bytes Checkpoint::write(Buffer& buffer) const noexcept {
   codec::WriteCursor out(buffer);
-  out.number(format_version);
+  const bool later = part.cause != Part::Cause::opening;
+  out.number(later ? later_format_version : format_version);
   out.number(tag);
   out.number(static_cast<std::uint8_t>(signer));
   out.bytes(nonce);
@@ -64,6 +81,14 @@ Bytes Checkpoint::write(Buffer& buffer) const noexcept {
     out.bytes(chain);
   }
   out.bytes(states);
+  if (later) {
+    out.number(static_cast<std::uint8_t>(part.cause));
+    out.number(part.first);
+    out.bytes(part.state);
+    out.bytes(part.whole_state);
+    out.number(joined_at);
+    out.number(static_cast<std::uint8_t>(repaired ? 1 : 0));
+  }
   out.bytes(signature);
   return out.written();
 }
@@ -85,14 +110,15 @@ bool Checkpoint::conflicts_with(const Checkpoint& other) const noexcept {
   if (frame != other.frame) {
     return closing && other.closing;
   }
-  return inputs != other.inputs || (closing == other.closing && states != other.states);
+  return part != other.part || inputs != other.inputs ||
+         (closing == other.closing && states != other.states);
 }
 
-// The survivors may make up the frame 0 of a machine that they drop, and that shows only from the
-// frame after.
+// The survivors may make up the first frame of a machine that they drop, and that shows only from
+// the frame after.
 bool Checkpoint::has_parted_from(std::size_t other_signer,
                                  const InputSummary& others) const noexcept {
-  return inputs.has_lost(other_signer) || others.has_lost(signer) || frame == 1;
+  return inputs.has_lost(other_signer) || others.has_lost(signer) || frame - part.first == 1;
 }
 
 }  // namespace rollback::evidence

@@ -11,6 +11,7 @@
 
 #include "src/crypto/signing.hpp"
 #include "src/evidence/input_chains.hpp"
+#include "src/evidence/part.hpp"
 
 namespace rollback::evidence {
 
@@ -22,7 +23,8 @@ struct Checkpoint {
   static constexpr std::size_t size_for(std::size_t players) noexcept {
     return 125 + (players * sizeof(Hash));
   }
-  using Buffer = std::array<std::byte, 125 + (limits::max_players * sizeof(Hash))>;
+  static constexpr std::size_t part_size = 74;  // More, in any part but the opening.
+  using Buffer = std::array<std::byte, 125 + (limits::max_players * sizeof(Hash)) + part_size>;
 
   static std::optional<Checkpoint> read(Bytes bytes, std::size_t players) noexcept;
   Bytes write(Buffer& buffer) const noexcept;
@@ -47,6 +49,9 @@ struct Checkpoint {
   // The state chain at `frame`. A closing one repeats that of the last regular checkpoint.
   Hash states{};
   detail::Signature signature{};
+  Part part{};
+  Frame joined_at = 0;    // Where the signer's session entered the match, if it joined.
+  bool repaired = false;  // The signer knows of a repair. So none hides before a replay's start.
 };
 
 }  // namespace rollback::evidence

@@ -15,7 +15,7 @@ struct KindInfo {
 };
 
 // In the order of FindingKind.
-constexpr std::array<KindInfo, 10> kind_infos{{
+constexpr std::array<KindInfo, 12> kind_infos{{
     {"conflicting_statements", Standing::proved,
      "$P signed two conflicting accounts of the match, at frame $F."},
     {"wrong_state", Standing::proved,
@@ -35,6 +35,12 @@ constexpr std::array<KindInfo, 10> kind_infos{{
     {"record_differs", Standing::dispute,
      "$P signed other inputs for player $S, before frame $F, than the replay has."},
     {"other_match", Standing::dispute, "The replay is of another match."},
+    {"other_state", Standing::dispute,
+     "$P went on from another state than the replay does, at a start, a join or a repair before "
+     "frame $F."},
+    {"repaired", Standing::dispute,
+     "The match was repaired at or before frame $F, so its result does not follow from the inputs "
+     "alone."},
 }};
 
 const KindInfo& info_of(FindingKind kind) noexcept {

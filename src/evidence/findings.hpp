@@ -20,7 +20,7 @@ public:
   }
 
 private:
-  static constexpr std::size_t kinds = static_cast<std::size_t>(FindingKind::other_match) + 1;
+  static constexpr std::size_t kinds = static_cast<std::size_t>(FindingKind::repaired) + 1;
 
   std::array<Finding, kinds * limits::max_players> findings_{};
   std::size_t count_ = 0;

@@ -26,6 +26,12 @@ InputChains::InputChains(detail::Arena& arena, std::size_t players, std::size_t 
       cells_(arena.take<std::byte>(players * static_cast<std::size_t>(capacity_) * cell_size_)),
       summaries_(arena.take<InputSummary>(kept_intervals)) {}
 
+void InputChains::restart(Frame first) noexcept {
+  first_ = end_ = first;
+  lost_at_ = {};
+  summary_at(first) = {};
+}
+
 void InputChains::add(std::span<const Input> inputs) noexcept {
   ROLLBACK_ASSERT(inputs.size() == players_);
   for (std::size_t slot = 0; slot < players_; ++slot) {
@@ -38,22 +44,26 @@ void InputChains::add(std::span<const Input> inputs) noexcept {
     }
   }
   if (++end_ % interval_ == 0) {
-    summary_at(end_) = extend(end_ - interval_, end_);
+    summary_at(end_) = extend(start_of(end_ - 1), end_);
   }
 }
 
 std::optional<InputSummary> InputChains::before(Frame frame) const noexcept {
-  const Frame start = frame - (frame % interval_);
-  if (frame < 0 || frame > end_ ||
-      static_cast<std::size_t>((end_ - start) / interval_) >= kept_intervals ||
+  const Frame start = start_of(frame);
+  if (frame < first_ || frame > end_ ||
+      static_cast<std::size_t>((end_ / interval_) - (start / interval_)) >= kept_intervals ||
       (frame != start && end_ - start > capacity_)) {
     return std::nullopt;
   }
   return frame == start ? summary_at(start) : extend(start, frame);
 }
 
+Frame InputChains::start_of(Frame frame) const noexcept {
+  return std::max(frame - (frame % interval_), first_);
+}
+
 InputSummary InputChains::extend(Frame start, Frame frame) const noexcept {
-  ROLLBACK_ASSERT(start % interval_ == 0 && start < frame && frame <= start + interval_);
+  ROLLBACK_ASSERT(start < frame && start == start_of(frame - 1));
   ROLLBACK_ASSERT(frame <= end_ && end_ - start <= capacity_);
   InputSummary summary = summary_at(start);
   for (std::size_t slot = 0; slot < players_; ++slot) {

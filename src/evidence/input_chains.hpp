@@ -23,7 +23,7 @@ struct InputSummary {
 
   friend bool operator==(const InputSummary&, const InputSummary&) = default;
 
-  std::uint32_t lost = 0;  // A bit for each slot that was ever disconnected.
+  std::uint32_t lost = 0;  // A bit for each slot that was ever disconnected in this part.
   std::array<Hash, limits::max_players> chains{};
 };
 
@@ -36,9 +36,11 @@ public:
   InputChains(detail::Arena& arena, std::size_t players, std::size_t input_size,
               Frame interval) noexcept;
 
+  // Forgets everything. The next frame to be added is `first`.
+  void restart(Frame first) noexcept;
   void add(std::span<const Input> inputs) noexcept;
 
-  // How many frames were added.
+  // The next frame to be added.
   [[nodiscard]] Frame end() const noexcept { return end_; }
   [[nodiscard]] bool has_lost(std::size_t slot) const noexcept {
     return lost_at_[slot].has_value();
@@ -48,6 +50,8 @@ public:
   [[nodiscard]] std::optional<InputSummary> before(Frame frame) const noexcept;
 
 private:
+  // The last regular frame at or before `frame`, or else the first.
+  [[nodiscard]] Frame start_of(Frame frame) const noexcept;
   // `frame` is within the interval that follows `start`, or at its end.
   [[nodiscard]] InputSummary extend(Frame start, Frame frame) const noexcept;
   [[nodiscard]] InputSummary& summary_at(Frame start) const noexcept;
@@ -60,6 +64,7 @@ private:
   std::span<std::byte> cells_;
   std::span<InputSummary> summaries_;
   std::array<std::optional<Frame>, limits::max_players> lost_at_{};
+  Frame first_ = 0;
   Frame end_ = 0;
 };
 

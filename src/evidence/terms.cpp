@@ -11,17 +11,22 @@ std::optional<Terms> Terms::read(Bytes note) noexcept {
   codec::ReadCursor in(note);
   const auto version = in.number<std::uint8_t>();
   Terms terms{.match_id = in.number<std::uint64_t>(), .match_seed = in.number<std::uint64_t>()};
-  std::ranges::copy(in.bytes(terms.first_state.size()), terms.first_state.begin());
-  return version == format_version && in.complete() ? std::optional(terms) : std::nullopt;
+  Hash state{};
+  std::ranges::copy(in.bytes(state.size()), state.begin());
+  if (version == format_version) {
+    terms.first_state = state;
+  }
+  const bool known = terms.first_state || (version == later_format_version && state == Hash{});
+  return known && in.complete() ? std::optional(terms) : std::nullopt;
 }
 
 Terms::Note Terms::note() const noexcept {
   Note note{};
   codec::WriteCursor out(note);
-  out.number(format_version);
+  out.number(first_state ? format_version : later_format_version);
   out.number(match_id);
   out.number(match_seed);
-  out.bytes(first_state);
+  out.bytes(first_state.value_or(Hash{}));
   return note;
 }
 
@@ -63,6 +68,11 @@ std::size_t signer_of(std::size_t slot, std::span<const PublicKey> keys) noexcep
 
 Hash hash_state(Bytes state, const SharedPart& shared_part) {
   return Hasher("rollback state 1").add(shared_part ? shared_part(state) : state).finish();
+}
+
+Part part_from(Part::Cause cause, Frame first, Bytes state, const SharedPart& shared_part) {
+  const Hash whole = hash_state(state, {});
+  return {cause, first, shared_part ? hash_state(state, shared_part) : whole, whole};
 }
 
 Hash chain_state(const Hash& earlier, const Hash& state) noexcept {

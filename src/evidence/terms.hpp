@@ -10,6 +10,7 @@
 #include <rollback/evidence.hpp>
 
 #include "src/evidence/hash.hpp"
+#include "src/evidence/part.hpp"
 
 namespace rollback::evidence {
 
@@ -18,6 +19,9 @@ inline constexpr std::uint32_t terms_note = 0x4D545645;
 inline constexpr std::uint32_t checkpoint_note = 0x50435645;
 
 inline constexpr std::uint8_t format_version = 1;
+// Of whatever is signed after a start, a join or a repair. A reader that knows only the first
+// version passes over such checkpoints, and refuses such terms.
+inline constexpr std::uint8_t later_format_version = 2;
 
 // Those that a replay's header lacks.
 struct Terms {
@@ -34,7 +38,25 @@ struct Terms {
 
   std::uint64_t match_id = 0;
   std::uint64_t match_seed = 0;
-  Hash first_state{};
+  std::optional<Hash> first_state{};  // Nothing for a machine that began with a given state.
+};
+
+// What signatures are bound to. That of the later parts has no first state, which a joiner lacks.
+class Digests {
+public:
+  Digests() = default;
+  Digests(const Terms& terms, const Config& config, std::span<const PublicKey> keys,
+          Bytes metadata) noexcept
+      : opening_(terms.digest(config, keys, metadata)),
+        later_(Terms{terms.match_id, terms.match_seed}.digest(config, keys, metadata)) {}
+
+  [[nodiscard]] const Hash& of(const Part& part) const noexcept {
+    return part.cause == Part::Cause::opening ? opening_ : later_;
+  }
+
+private:
+  Hash opening_{};
+  Hash later_{};
 };
 
 // The frames between checkpoints: about a second, and a whole number of checksum intervals.
@@ -44,6 +66,8 @@ Result<Frame> checkpoint_interval(const Config& config) noexcept;
 std::size_t signer_of(std::size_t slot, std::span<const PublicKey> keys) noexcept;
 
 Hash hash_state(Bytes state, const SharedPart& shared_part);
+
+Part part_from(Part::Cause cause, Frame first, Bytes state, const SharedPart& shared_part);
 
 // Each checkpoint so covers the states of all before it, and to leave one out hides nothing.
 Hash chain_state(const Hash& earlier, const Hash& state) noexcept;

@@ -8,6 +8,8 @@
 #include "src/basics/checks.hpp"
 #include "src/evidence/checkpoint.hpp"
 #include "src/evidence/findings.hpp"
+#include "src/evidence/recorded_parts.hpp"
+#include "src/evidence/resimulation.hpp"
 #include "src/evidence/terms.hpp"
 #include "src/session/config_check.hpp"
 
@@ -16,15 +18,21 @@ namespace {
 
 constexpr std::size_t max_notes_verified = 1U << 18U;
 constexpr Frame max_frames_verified = 10'000'000;
-// Each costs the hashing of up to an interval. An honest signer makes two, at the end.
+// Each costs the hashing of up to an interval. An honest signer makes two at the end of a part.
 constexpr int max_irregular_checkpoints = 8;
 
-Result<Terms> find_terms(const Replay& replay) {
+Result<Terms> find_terms(const Replay& replay, const VerifyConfig& config) {
+  const ReplayInfo& info = replay.info();
   const auto note = std::ranges::find(replay.notes(), terms_note, &ReplayNote::kind);
-  if (note == replay.notes().end() || replay.info().first_frame != 0) {
+  if (note == replay.notes().end() || (info.first_frame != 0 && !info.start_state)) {
     return Error(
         ErrorCode::not_signed,
         "the replay has no signed record: it was not recorded with a Witness from frame 0");
+  }
+  if (info.start_state && !config.accept_given_states) {
+    return Error(ErrorCode::not_signed, "the replay begins from a state, at frame ",
+                 info.first_frame,
+                 "; to verify it from there, set accept_given_states (--accept-given-states)");
   }
   if (const std::optional<Terms> terms = Terms::read(note->bytes)) {
     return *terms;
@@ -64,8 +72,7 @@ public:
         players_(config.keys.size()),
         chains_(arena_, players_, replay.info().config.input_size, interval),
         interval_(interval),
-        state_(arena_.take<std::byte>(config.game != nullptr ? config.config->max_state_size : 0)),
-        vouched_state_(arena_.take<std::byte>(state_.size())) {}
+        first_(replay.info().first_frame) {}
 
   Result<Verdict> run(const Terms& terms) {
     if (arena_.failed()) {
@@ -77,20 +84,43 @@ public:
       verdict.findings = {{.kind = FindingKind::other_match}};
       return verdict;
     }
-    read_checkpoints(terms.digest(replay_.info().config, config_.keys, replay_.info().metadata));
+    read_checkpoints(Digests(terms, replay_.info().config, config_.keys, replay_.info().metadata));
+    parts_ = parts_of(replay_, checkpoints_, interval_);
+    const std::optional<Frame> repaired = list_repairs(verdict);
     compare_signers();
-    compare_with_inputs(verdict);
+    compare_with_replay(verdict);
     if (config_.game != nullptr) {
-      if (const Result<void> played = resimulate(terms, verdict.vouched_frames); !played) {
+      const Result<void> played =
+          Resimulation(replay_, config_, parts_, interval_)
+              .run(terms, checkpoints_, first_ + verdict.vouched_frames, findings_);
+      if (!played) {
         return played.error();
       }
     }
     verdict.findings.assign(findings_.all().begin(), findings_.all().end());
+    if (repaired) {
+      verdict.findings.push_back({.kind = FindingKind::repaired, .frame = *repaired});
+    }
     return verdict;
   }
 
 private:
-  void read_checkpoints(const Hash& digest) {
+  // Gives a frame by which there was a repair, as the replay or any signer says.
+  std::optional<Frame> list_repairs(Verdict& verdict) const {
+    for (const ReplayState& repair : replay_.repairs()) {
+      verdict.repairs.push_back(repair.frame);
+    }
+    std::optional<Frame> first;
+    if (const auto told = std::ranges::find(checkpoints_, true, &Checkpoint::repaired);
+        told != checkpoints_.end()) {
+      first = told->part.first;
+    }
+    return verdict.repairs.empty()
+               ? first
+               : std::min(verdict.repairs.front(), first.value_or(verdict.repairs.front()));
+  }
+
+  void read_checkpoints(const Digests& digests) {
     for (const ReplayNote& note : replay_.notes()) {
       const std::optional<Checkpoint> read =
           note.kind == checkpoint_note ? Checkpoint::read(note.bytes, players_) : std::nullopt;
@@ -98,7 +128,7 @@ private:
         continue;
       }
       if (signer_of(read->signer, config_.keys) == read->signer &&
-          read->is_signed_by(digest, config_.keys[read->signer])) {
+          read->is_signed_by(digests.of(read->part), config_.keys[read->signer])) {
         checkpoints_.push_back(*read);
       } else {
         findings_.add(FindingKind::invalid_checkpoint, read->signer, read->frame);
@@ -142,12 +172,14 @@ private:
 
   void compare(const Checkpoint& one, const Checkpoint& other) {
     if (one.signer == other.signer) {
-      if (one.nonce != other.nonce) {
+      if (one.nonce != other.nonce && one.joined_at == other.joined_at) {
         findings_.add(FindingKind::second_run, one.signer, one.frame);
       }
     } else if (one.frame == other.frame && !one.has_parted_from(other.signer, other.inputs)) {
-      const std::optional<std::size_t> slot = one.inputs.first_difference(other.inputs);
-      if (slot || (one.closing == other.closing && one.states != other.states)) {
+      const bool alike = one.part.begins_like(other.part);
+      const std::optional<std::size_t> slot =
+          alike ? one.inputs.first_difference(other.inputs) : std::nullopt;
+      if (slot || !alike || (one.closing == other.closing && one.states != other.states)) {
         const FindingKind kind = slot ? FindingKind::input_dispute : FindingKind::state_dispute;
         findings_.add(kind, other.signer, one.frame, slot);
         findings_.add(kind, one.signer, one.frame, slot);
@@ -155,14 +187,20 @@ private:
     }
   }
 
-  // Leaves only the checkpoints that vouch for the replay's inputs.
-  void compare_with_inputs(Verdict& verdict) {
+  // Leaves only the checkpoints that vouch for the replay's inputs and parts.
+  void compare_with_replay(Verdict& verdict) {
     std::array<std::optional<Frame>, limits::max_players> closed_at{};
     std::array<Frame, limits::max_players> last_state_at{};
     Frame last_checkable_state = 0;
     std::array<int, limits::max_players> irregular{};
     std::vector<Checkpoint> vouching;
+    std::size_t part = 0;
+    chains_.restart(first_);
     for (const Checkpoint& checkpoint : checkpoints_) {
+      while (part + 1 < parts_.size() && parts_[part + 1].first < checkpoint.frame) {
+        chains_.restart(parts_[++part].first);
+        irregular = {};
+      }
       if (checkpoint.frame % interval_ != 0 &&
           ++irregular[checkpoint.signer] > max_irregular_checkpoints) {
         continue;
@@ -170,22 +208,15 @@ private:
       if (!checkpoint.closing) {
         last_state_at[checkpoint.signer] = checkpoint.frame;
       }
-      if (checkpoint.frame > replay_.info().frame_count) {
-        continue;
-      }
-      while (chains_.end() < checkpoint.frame) {
-        chains_.add(replay_.frame(chains_.end())->inputs());
-      }
-      if (const auto slot = chains_.before(checkpoint.frame)->first_difference(checkpoint.inputs)) {
-        findings_.add(FindingKind::record_differs, checkpoint.signer, checkpoint.frame, slot);
+      if (!fits(checkpoint, parts_[part])) {
         continue;
       }
       vouching.push_back(checkpoint);
-      verdict.signed_frames[checkpoint.signer] = checkpoint.frame;
-      if (checkpoint.closing) {
-        closed_at[checkpoint.signer] = checkpoint.frame;
-      } else {
+      if (!checkpoint.closing) {
         last_checkable_state = checkpoint.frame;
+      }
+      if (extend_signed_frames(checkpoint, verdict) && checkpoint.closing) {
+        closed_at[checkpoint.signer] = checkpoint.frame;
       }
     }
     checkpoints_ = std::move(vouching);
@@ -198,54 +229,42 @@ private:
                          last_state_at[signer] >= *closed_at[0];
     }
     verdict.vouched_frames =
-        verdict.finished ? *closed_at[0] : std::ranges::min(verdict.signed_frames);
+        verdict.finished ? *closed_at[0] - first_ : std::ranges::min(verdict.signed_frames);
   }
 
-  Result<Hash> save_and_hash(Game& game) {
-    state_size_ = game.save(state_);
-    if (state_size_ > state_.size()) {
-      return Error(ErrorCode::state_too_large, "Game::save needs ", state_size_,
-                   " bytes, and max_state_size is ", state_.size());
+  // `part` is the one that the replay has at the checkpoint's frame.
+  bool fits(const Checkpoint& checkpoint, const RecordedPart& part) {
+    const Frame frames = checkpoint.frame - first_;
+    if (frames > replay_.info().frame_count || (frames <= 0 && first_ > 0)) {
+      return false;
     }
-    return hash_state(state_.first(state_size_), config_.shared_part);
+    if (!part.is(checkpoint.part)) {
+      findings_.add(FindingKind::other_state, checkpoint.signer, checkpoint.frame);
+      return false;
+    }
+    while (chains_.end() < checkpoint.frame) {
+      chains_.add(replay_.frame(chains_.end())->inputs());
+    }
+    const auto slot = chains_.before(checkpoint.frame)->first_difference(checkpoint.inputs);
+    if (slot) {
+      findings_.add(FindingKind::record_differs, checkpoint.signer, checkpoint.frame, slot);
+    }
+    return !slot;
   }
 
-  Result<void> resimulate(const Terms& terms, Frame vouched) {
-    Game& game = *config_.game;
-    Result<Hash> state = save_and_hash(game);
-    if (state && *state != terms.first_state) {
-      return Error(ErrorCode::wrong_game, "the game is not in the state in which this match began");
-    }
-    std::optional<std::size_t> vouched_size;
-    Frame frame = 0;
-    Hash regular = chain_state({}, terms.first_state);
-    Hash newest = regular;
-    for (const Checkpoint& checkpoint : checkpoints_) {
-      while (state && frame < checkpoint.frame) {
-        if (frame == vouched) {
-          std::swap(state_, vouched_state_);
-          vouched_size = state_size_;
-        }
-        // The chain has a link at every regular frame, whether or not its checkpoint is here.
-        const Frame stop = std::min(checkpoint.frame, frame - (frame % interval_) + interval_);
-        for (; frame < stop; ++frame) {
-          game.advance({.frame = frame, .inputs = replay_.frame(frame)->inputs()});
-        }
-        state = save_and_hash(game);
-        newest = state ? chain_state(regular, *state) : newest;
-        regular = frame % interval_ == 0 ? newest : regular;
+  // A checkpoint covers its own part, so it counts only if its signer has signed up to there.
+  bool extend_signed_frames(const Checkpoint& checkpoint, Verdict& verdict) const {
+    Frame& frames = verdict.signed_frames[checkpoint.signer];
+    const Frame seam = checkpoint.part.first;
+    if (first_ + frames < seam) {
+      if (!config_.accept_given_states || checkpoint.joined_at != seam ||
+          !comes_back(replay_, checkpoint.signer, seam)) {
+        return false;
       }
-      if (state && checkpoint.states != (checkpoint.closing ? regular : newest)) {
-        findings_.add(FindingKind::wrong_state, checkpoint.signer, frame);
-      }
+      verdict.gaps.push_back({static_cast<int>(checkpoint.signer), first_ + frames, seam});
     }
-    if (!state) {
-      return state.error();
-    }
-    if (vouched_size) {
-      game.load(vouched_state_.first(*vouched_size));
-    }
-    return {};
+    frames = checkpoint.frame - first_;
+    return true;
   }
 
   const Replay& replay_;
@@ -254,9 +273,8 @@ private:
   detail::Arena arena_;
   InputChains chains_;
   Frame interval_;
-  std::span<std::byte> state_;
-  std::size_t state_size_ = 0;
-  std::span<std::byte> vouched_state_;
+  Frame first_;
+  std::vector<RecordedPart> parts_;
   std::vector<Checkpoint> checkpoints_;  // Validly signed, in order of frame.
   Findings findings_;
 };
@@ -264,7 +282,7 @@ private:
 }  // namespace
 
 Result<Verdict> verify_replay(const Replay& replay, const VerifyConfig& config) {
-  const Result<Terms> terms = find_terms(replay);
+  const Result<Terms> terms = find_terms(replay, config);
   if (!terms) {
     return terms.error();
   }

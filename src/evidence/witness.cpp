@@ -33,6 +33,10 @@ Result<void> check_roster(std::span<const PublicKey> keys, std::span<const Playe
              : Error(ErrorCode::invalid_config, "a witness needs a local player");
 }
 
+bool is_native(const P2PSession& session) noexcept {
+  return session.protocol() == Protocol::native;
+}
+
 }  // namespace
 
 Witness::Impl::Impl(const WitnessConfig& witness, const Identity& identity, const Config& config,
@@ -48,7 +52,7 @@ Witness::Impl::Impl(const WitnessConfig& witness, const Identity& identity, cons
       interval_(interval),
       terms_{witness.match_id, witness.match_seed},
       tag_(terms_.tag()),
-      chains_(arena_, players.size(), config.input_size, interval) {
+      now_{InputChains(arena_, players.size(), config.input_size, interval)} {
   for (std::size_t slot = 0; slot < players.size(); ++slot) {
     const std::size_t lowest = signer_of(slot, witness.keys);
     Signer& signer = signers_[lowest];
@@ -64,12 +68,28 @@ Witness::Impl::Impl(const WitnessConfig& witness, const Identity& identity, cons
   detail::fill_random(signers_[own_].nonce.emplace());
 }
 
+Witness::Impl::~Impl() {
+  session_->remove_observer(*this);
+  if (detail::SessionCore& core = detail::SessionCore::of(*session_); core.state_observer == this) {
+    core.state_observer = nullptr;
+  }
+}
+
 Result<void> Witness::Impl::start(const WitnessConfig& witness, const Config& config, Game& game) {
+  const bool repairs = config.on_desync == OnDesync::repair;
+  const bool starts = config.starting_player >= 0;
+  const std::size_t room = channel_->max_message_size(channel_number_);
+  const std::size_t later_size = Checkpoint::size_for(keys_.size()) + Checkpoint::part_size;
+  // A channel that was made for the opening's checkpoints still serves; joiners then sign nothing.
+  const bool joins = config.hot_join != HotJoinMode::off && room >= later_size;
+  if (repairs || joins) {
+    earlier_ = Played{InputChains(arena_, keys_.size(), config.input_size, interval_)};
+  }
   if (arena_.failed()) {
     return Error(ErrorCode::out_of_memory, "not enough memory for a witness");
   }
-  const std::size_t size = Checkpoint::size_for(keys_.size());
-  if (channel_->max_message_size(channel_number_) < size) {
+  const std::size_t size = repairs || starts ? later_size : Checkpoint::size_for(keys_.size());
+  if (room < size) {
     return Error(ErrorCode::invalid_config, "WitnessConfig::channel is ", channel_number_,
                  "; the ChannelSocket must have that channel, for messages of ", size, " bytes");
   }
@@ -77,43 +97,122 @@ Result<void> Witness::Impl::start(const WitnessConfig& witness, const Config& co
     return Error(ErrorCode::invalid_config,
                  "a signed record needs a RecordingConfig::buffer_size of at least 65536");
   }
-  // The game of a joiner comes from another machine, which could so have it sign a wrong state.
-  if (detail::SessionCore::of(*session_).match.may_begin_with_state) {
-    signs_nothing_ = true;
-    return session_->start_recording(witness.recording);
+  detail::SessionCore& core = detail::SessionCore::of(*session_);
+  signs_nothing_ = core.match.may_begin_with_state;
+  awaits_state_ = signs_nothing_ && (starts || joins);
+  if (!signs_nothing_ || starts) {
+    const Result<Bytes> state = core.present_state(game);
+    if (!state) {
+      return state.error();
+    }
+    if (!shared_part_ && game.checksum(*state) != checksum_of(*state)) {
+      return Error(ErrorCode::invalid_config,
+                   "the game has its own checksum, so its states may differ between honest "
+                   "machines; set WitnessConfig::shared_part");
+    }
+    if (!starts) {
+      terms_.first_state = hash_state(*state, shared_part_);
+      now_.first_link = chain_state({}, *terms_.first_state);
+    }
   }
-  const Result<Bytes> first_state = detail::SessionCore::of(*session_).present_state(game);
-  if (!first_state) {
-    return first_state.error();
-  }
-  if (!shared_part_ && game.checksum(*first_state) != checksum_of(*first_state)) {
-    return Error(ErrorCode::invalid_config,
-                 "the game has its own checksum, so its states may differ between honest machines; "
-                 "set WitnessConfig::shared_part");
-  }
-  terms_.first_state = hash_state(*first_state, shared_part_);
-  digest_ = terms_.digest(config, keys_, witness.recording.metadata);
+  digests_ = Digests(terms_, config, keys_, witness.recording.metadata);
   Result<void> started = session_->add_observer(*this);
   started = started ? session_->start_recording(witness.recording) : started;
-  return started ? session_->add_note(terms_note, terms_.note()) : started;
+  if (!started) {
+    return started;
+  }
+  core.state_observer = this;
+  if (awaits_state_) {
+    core.align_join(interval_);
+  }
+  return terms_.first_state ? session_->add_note(terms_note, terms_.note()) : started;
 }
 
-void Witness::Impl::on_confirmed(const ConfirmedFrame& confirmed) noexcept {
-  // The chains start at frame 0 and skip nothing. To sign one that did would be to accuse
-  // ourselves.
-  const bool regular = confirmed.frame > 0 && confirmed.frame % interval_ == 0;
-  signs_nothing_ =
-      signs_nothing_ || confirmed.frame != chains_.end() || (regular && !confirmed.checksum);
+void Witness::Impl::on_start(Frame frame, Bytes state, bool joined) noexcept {
+  // Only at such a join do the others begin a part.
+  const bool with_the_others = !joined || (is_native(*session_) && frame % interval_ == 0);
+  if (!std::exchange(awaits_state_, false) || !with_the_others) {
+    return;
+  }
+  signs_nothing_ = false;
+  terms_are_due_ = has_work_ = true;
+  first_frame_ = frame;
+  signers_[own_].joined_at = joined ? frame : 0;
+  for (Signer& signer : signers_) {
+    signer.newest = frame;
+  }
+  begin_part(
+      part_from(joined ? Part::Cause::join : Part::Cause::start, frame, state, shared_part_));
+}
+
+// Our own state is signed first, so that the record keeps the desync.
+void Witness::Impl::on_repair(Frame frame, Bytes own, Bytes state) noexcept {
+  signs_nothing_ = signs_nothing_ || frame != end() || !earlier_;
   if (signs_nothing_) {
     return;
   }
-  if (confirmed.frame == 0) {
-    make_with_state(0, terms_.first_state);
+  if (frame > now_.part.first) {
+    make_with_state(frame, hash_state(own, shared_part_));
+  }
+  repaired_ = true;
+  begin_part(part_from(Part::Cause::repair, frame, state, shared_part_));
+}
+
+void Witness::Impl::on_confirmed(const ConfirmedFrame& confirmed) noexcept {
+  // The chains skip nothing. To sign one that did would be to accuse ourselves.
+  const bool regular = confirmed.frame > now_.part.first && confirmed.frame % interval_ == 0;
+  signs_nothing_ = signs_nothing_ || confirmed.frame != end() || (regular && !confirmed.checksum);
+  if (signs_nothing_) {
+    return;
+  }
+  const bool joined = earlier_ && note_arrivals(confirmed);
+  if (confirmed.frame == 0 && now_.part.cause == Part::Cause::opening) {
+    make(now_, 0, now_.first_link, false);
+  } else if (regular && joined) {
+    const Part part = part_from(Part::Cause::join, confirmed.frame, confirmed.state, shared_part_);
+    make_with_state(confirmed.frame, part.state);
+    begin_part(part);
   } else if (regular) {
     make_with_state(confirmed.frame, hash_state(confirmed.state, shared_part_));
     find_silent_signers();
   }
-  chains_.add(confirmed.inputs);
+  now_.chains.add(confirmed.inputs);
+}
+
+// Whether a machine that may sign enters at this frame.
+bool Witness::Impl::note_arrivals(const ConfirmedFrame& confirmed) noexcept {
+  bool arrived = false;
+  for (const std::size_t other : others_) {
+    Signer& signer = signers_[other];
+    const bool absent = confirmed.inputs[other].status == InputStatus::disconnected;
+    if (std::exchange(signer.absent, absent) && !absent && is_native(*session_)) {
+      signer.came_back_at = signer.newest = confirmed.frame;
+      signer.differs_since.reset();
+      arrived = true;
+    }
+  }
+  return arrived;
+}
+
+void Witness::Impl::begin_part(const Part& part) noexcept {
+  if (earlier_ && end() > now_.part.first) {
+    std::swap(now_, *earlier_);
+    ++parts_ended_;
+  }
+  now_.chains.restart(part.first);
+  now_.part = part;
+  now_.first_link = chain_state({}, part.state);
+}
+
+const Witness::Impl::Played* Witness::Impl::played_before(Frame frame) const noexcept {
+  if (now_.part.begins_before(frame)) {
+    return &now_;
+  }
+  // Further back, our regular checkpoints have left the ring.
+  const bool kept =
+      static_cast<std::size_t>((end() - frame) / interval_) < InputChains::kept_intervals - 2;
+  return parts_ended_ > 0 && earlier_ && kept && earlier_->part.begins_before(frame) ? &*earlier_
+                                                                                     : nullptr;
 }
 
 Result<void> Witness::Impl::sign_end(Game& game, std::optional<Frame> last) {
@@ -121,52 +220,77 @@ Result<void> Witness::Impl::sign_end(Game& game, std::optional<Frame> last) {
   if (!reason || ended_) {
     return Error(ErrorCode::invalid_state, "call sign_end once, after the session has ended");
   }
-  const Frame end = chains_.end();
   const bool closes = reason == EndReason::finished && !signs_nothing_;
   if (closes && !last) {
     return Error(ErrorCode::invalid_argument,
                  "the match was finished, so sign_end needs the frame that finish was given");
   }
-  if (closes && (*last < 0 || *last >= end || !chains_.before(*last + 1))) {
+  // A match that ended before we joined it, or two parts ago, has no end that we could sign.
+  const Played* closed = closes && *last >= 0 && *last < end() ? played_before(*last + 1) : nullptr;
+  if (closes &&
+      (*last < 0 || *last >= end() || (closed != nullptr && !closed->chains.before(*last + 1)))) {
     return Error(ErrorCode::invalid_argument, "the last frame is ", *last,
-                 "; it must be among the newest that are confirmed, which end at ", end - 1);
+                 "; it must be among the newest that are confirmed, which end at ", end() - 1);
   }
   // After a failed tick the state may be anything, and to sign it would be to accuse ourselves.
-  if (reason != EndReason::failed && !signs_nothing_ && end > 0) {
+  if (reason != EndReason::failed && !signs_nothing_ && end() > now_.part.first) {
     const Result<Bytes> state = detail::SessionCore::of(*session_).present_state(game);
     if (!state) {
       return state.error();
     }
-    make_with_state(end, hash_state(*state, shared_part_));
+    make_with_state(end(), hash_state(*state, shared_part_));
   }
   // Machines stop on different frames, so this is the one statement that all can make alike.
-  if (closes) {
-    make(*last + 1, last_regular_states(*last + 1), true);
+  if (closed != nullptr) {
+    make(*closed, *last + 1, last_regular_states(*closed, *last + 1), true);
   }
   ended_ = has_work_ = true;
   update();
   return {};
 }
 
-// Those of our regular checkpoint at `frame`, or else the one before it.
-const Hash& Witness::Impl::last_regular_states(Frame frame) const noexcept {
+// Those of our regular checkpoint at `frame`, or else the one before it in that part.
+const Hash& Witness::Impl::last_regular_states(const Played& played, Frame frame) const noexcept {
   const Frame regular = frame - (frame % interval_);
-  const std::optional<Checkpoint>& ours =
-      signers_[own_].entries[entry_for(regular, false)].checkpoint;
-  ROLLBACK_ASSERT(ours.has_value());
+  if (regular <= played.part.first) {
+    return played.first_link;
+  }
+  const Checkpoint* ours = find(own_, regular, false);
+  ROLLBACK_ASSERT(ours != nullptr);
   return ours->states;
 }
 
-void Witness::Impl::make_with_state(Frame frame, const Hash& state) noexcept {
-  make(frame, chain_state(frame > 0 ? last_regular_states(frame - 1) : Hash{}, state), false);
+const Checkpoint* Witness::Impl::find(std::size_t signer, Frame frame,
+                                      bool closing) const noexcept {
+  for (const Entry& entry : signers_[signer].entries.first(conflict_entry)) {
+    if (entry.checkpoint && entry.checkpoint->frame == frame &&
+        entry.checkpoint->closing == closing) {
+      return &*entry.checkpoint;
+    }
+  }
+  return nullptr;
 }
 
-void Witness::Impl::make(Frame frame, const Hash& states, bool closing) noexcept {
-  ROLLBACK_ASSERT(!signs_nothing_ && chains_.before(frame));
-  const std::size_t entry = entry_for(frame, closing);
-  keep({keys_.size(), tag_, own_, *signers_[own_].nonce, frame, closing, *chains_.before(frame),
-        states},
-       entry, own_);
+void Witness::Impl::make_with_state(Frame frame, const Hash& state) noexcept {
+  make(now_, frame, chain_state(last_regular_states(now_, frame - 1), state), false);
+}
+
+void Witness::Impl::make(const Played& played, Frame frame, const Hash& states,
+                         bool closing) noexcept {
+  ROLLBACK_ASSERT(!signs_nothing_ && played.chains.before(frame));
+  const Checkpoint checkpoint{.players = keys_.size(),
+                              .tag = tag_,
+                              .signer = own_,
+                              .nonce = *signers_[own_].nonce,
+                              .frame = frame,
+                              .closing = closing,
+                              .inputs = *played.chains.before(frame),
+                              .states = states,
+                              .part = played.part,
+                              .joined_at = signers_[own_].joined_at,
+                              .repaired = repaired_};
+  const std::size_t entry = entry_for(checkpoint);
+  keep(checkpoint, entry, own_);
   signers_[own_].entries[entry].needs_signature = true;
 }
 
@@ -180,16 +304,20 @@ void Witness::Impl::keep(const Checkpoint& checkpoint, std::size_t entry,
       .needs_comparing = checkpoint.signer != own_ && entry <= closing_entry,
       .needs_recording = true,
       .unsent = others_ - SlotSet::only(checkpoint.signer) - SlotSet::only(sender)};
+  if (entry >= first_irregular_entry && entry < closing_entry) {
+    ++signers_[checkpoint.signer].irregular_count;
+  }
   has_work_ = true;
 }
 
-std::size_t Witness::Impl::entry_for(Frame frame, bool closing) const noexcept {
-  if (closing) {
+std::size_t Witness::Impl::entry_for(const Checkpoint& checkpoint) const noexcept {
+  if (checkpoint.closing) {
     return closing_entry;
   }
-  return frame % interval_ == 0
-             ? static_cast<std::size_t>(frame / interval_) % InputChains::kept_intervals
-             : last_state_entry;
+  return checkpoint.frame % interval_ == 0
+             ? static_cast<std::size_t>(checkpoint.frame / interval_) % InputChains::kept_intervals
+             : first_irregular_entry +
+                   (signers_[checkpoint.signer].irregular_count % irregular_entries);
 }
 
 // What cannot be done now is tried again with the next checkpoint, or in every call after the end.
@@ -197,12 +325,13 @@ void Witness::Impl::update() noexcept {
   if (!std::exchange(has_work_, false)) {
     return;
   }
+  terms_are_due_ = terms_are_due_ && !session_->add_note(terms_note, terms_.note());
   detail::SlotSet busy;
   // Ours go first, or on a slow link those that we pass on would crowd them out.
   for (std::size_t turn = 0; turn < keys_.size(); ++turn) {
     for (Entry& entry : signers_[(own_ + turn) % keys_.size()].entries) {
       if (std::exchange(entry.needs_signature, false)) {
-        entry.checkpoint->sign(digest_, signing_key_);
+        entry.checkpoint->sign(digests_.of(entry.checkpoint->part), signing_key_);
       }
       entry.needs_comparing = entry.needs_comparing && !compare(*entry.checkpoint);
       has_work_ = (!pass_on(entry, busy) && ended_) || has_work_;
@@ -244,7 +373,7 @@ bool Witness::Impl::awaits_others() const noexcept {
   for (const std::size_t other : own.checkpoint ? others_ : detail::SlotSet()) {
     const Result<ChannelPeerStats> link = channel_->peer_stats(signers_[other].address);
     const bool owed = own.unsent.contains(other) || (link && link->queued_bytes > 0);
-    awaits = awaits || (!chains_.has_lost(other) &&
+    awaits = awaits || (!now_.chains.has_lost(other) &&
                         (owed || !has_recorded_end_of(other, own.checkpoint->frame)));
   }
   return awaits;

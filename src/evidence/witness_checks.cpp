@@ -34,16 +34,20 @@ bool Witness::Impl::take(const ChannelMessage& message) noexcept {
   }
   const std::size_t name = checkpoint->signer;
   Signer& signer = signers_[name];
+  if (!is_for_us(*checkpoint, sender == name)) {
+    return true;
+  }
+  const bool new_session = is_of_new_session(*checkpoint);
   if (sender == name) {
     signer.signs_another_match =
-        checkpoint->tag != tag_ || signer.nonce.value_or(checkpoint->nonce) != checkpoint->nonce;
+        checkpoint->tag != tag_ || (!new_session && signer.nonce != checkpoint->nonce);
   }
   // The channel outlives matches, so one of the last match, or the next, is no offence.
   if (checkpoint->tag != tag_) {
     return true;
   }
   const std::optional<std::size_t> entry = place_for(*checkpoint, sender == name);
-  if (entry && !checkpoint->is_signed_by(digest_, keys_[name])) {
+  if (entry && !checkpoint->is_signed_by(digests_.of(checkpoint->part), keys_[name])) {
     findings_.add(FindingKind::invalid_checkpoint, *sender, checkpoint->frame);
     return true;
   }
@@ -53,11 +57,31 @@ bool Witness::Impl::take(const ChannelMessage& message) noexcept {
     findings_.add(FindingKind::second_run, name, checkpoint->frame);
   } else if (entry) {
     signer.nonce = checkpoint->nonce;
+    signer.joined_at = checkpoint->joined_at;
+    // Or the repair would be forgotten once all who saw it had rejoined.
+    repaired_ = repaired_ || (checkpoint->repaired && signers_[own_].joined_at > 0);
   }
   if (entry) {
     keep(*checkpoint, *entry, *sender);
   }
   return true;
+}
+
+// Not if it is from before our time, or from a session of its signer that we have not seen enter.
+bool Witness::Impl::is_for_us(const Checkpoint& checkpoint, bool first_hand) const noexcept {
+  if (checkpoint.part.cause == Part::Cause::opening) {
+    return terms_.first_state && signers_[checkpoint.signer].joined_at == 0;
+  }
+  const bool has_parts = !terms_.first_state || (earlier_ && session_->protocol() != Protocol::v2);
+  return has_parts && checkpoint.frame > first_frame_ &&
+         (checkpoint.joined_at == signers_[checkpoint.signer].joined_at ||
+          (first_hand && is_of_new_session(checkpoint)));
+}
+
+bool Witness::Impl::is_of_new_session(const Checkpoint& checkpoint) const noexcept {
+  const Signer& signer = signers_[checkpoint.signer];
+  return !signer.nonce ||
+         (checkpoint.joined_at > signer.joined_at && checkpoint.joined_at == signer.came_back_at);
 }
 
 std::optional<std::size_t> Witness::Impl::place_for(const Checkpoint& checkpoint,
@@ -70,7 +94,7 @@ std::optional<std::size_t> Witness::Impl::place_for(const Checkpoint& checkpoint
   if (!signer.nonce && !first_hand) {
     return std::nullopt;
   }
-  if (signer.nonce && signer.nonce != checkpoint.nonce) {
+  if (!is_of_new_session(checkpoint) && signer.nonce != checkpoint.nonce) {
     return if_free(second_run_entry);
   }
   for (const Entry& entry : signer.entries.first(conflict_entry)) {
@@ -78,12 +102,22 @@ std::optional<std::size_t> Witness::Impl::place_for(const Checkpoint& checkpoint
       return if_free(conflict_entry);
     }
   }
-  const std::size_t entry = entry_for(checkpoint.frame, checkpoint.closing);
-  if (entry >= last_state_entry) {
+  const std::size_t entry = entry_for(checkpoint);
+  if (entry == closing_entry) {
     return if_free(entry);
   }
-  const Frame distance = std::abs(checkpoint.frame - chains_.end()) / interval_;
   const std::optional<Checkpoint>& held = signer.entries[entry].checkpoint;
+  if (entry >= first_irregular_entry) {
+    // One ends the match. One may end each part, and each session before a join; and it may be a
+    // part ahead of us.
+    const std::size_t most = earlier_ ? (2 * parts_ended_) + 3 : 1;
+    return signer.irregular_count < most &&
+                   find(checkpoint.signer, checkpoint.frame, false) == nullptr &&
+                   (!held || held->frame < checkpoint.frame)
+               ? std::optional(entry)
+               : std::nullopt;
+  }
+  const Frame distance = std::abs(checkpoint.frame - end()) / interval_;
   return static_cast<std::size_t>(distance) < (InputChains::kept_intervals / 2) - 1 &&
                  (!held || held->frame < checkpoint.frame)
              ? std::optional(entry)
@@ -91,23 +125,26 @@ std::optional<std::size_t> Witness::Impl::place_for(const Checkpoint& checkpoint
 }
 
 bool Witness::Impl::compare(const Checkpoint& theirs) noexcept {
-  if (theirs.frame >= chains_.end() && !ended_) {
+  if (theirs.frame >= end() && !ended_) {
     return false;
   }
   // It counts only now that it can be checked. One that pretends to have lost us is not signing
   // the match that it plays with us.
-  if (entry_for(theirs.frame, theirs.closing) < last_state_entry && !theirs.inputs.has_lost(own_)) {
+  if (entry_for(theirs) < first_irregular_entry && !theirs.inputs.has_lost(own_)) {
     signers_[theirs.signer].newest = std::max(signers_[theirs.signer].newest, theirs.frame);
   }
-  const std::optional<InputSummary> ours = chains_.before(theirs.frame);
+  const Played* played = played_before(theirs.frame);
+  const std::optional<InputSummary> ours =
+      played != nullptr ? played->chains.before(theirs.frame) : std::nullopt;
   if (!ours || theirs.has_parted_from(own_, *ours)) {
     return true;
   }
-  const std::optional<Checkpoint>& own =
-      signers_[own_].entries[entry_for(theirs.frame, theirs.closing)].checkpoint;
-  if (theirs.inputs != *ours) {
+  // A machine that refused a repair's state is in another part, whose chains cannot be compared.
+  const bool alike = theirs.part.begins_like(played->part);
+  const Checkpoint* own = find(own_, theirs.frame, theirs.closing);
+  if (alike && theirs.inputs != *ours) {
     compare_inputs(theirs, *ours);
-  } else if (own && own->frame == theirs.frame && theirs.states != own->states) {
+  } else if (!alike || (own != nullptr && theirs.states != own->states)) {
     findings_.add(FindingKind::state_dispute, theirs.signer, theirs.frame);
   }
   return true;
@@ -151,8 +188,8 @@ void Witness::Impl::find_silent_signers() noexcept {
     // A bad interval weighs double, so that the lucky ones of a poor link do not add up.
     signer.unexcused =
         std::min(link_was_clear(signer) ? signer.unexcused + 1 : std::max(signer.unexcused - 2, 0),
-                 (chains_.end() - newest) / interval_);
-    if (!chains_.has_lost(other) && !findings_.has(FindingKind::invalid_checkpoint, other) &&
+                 (end() - newest) / interval_);
+    if (!now_.chains.has_lost(other) && !findings_.has(FindingKind::invalid_checkpoint, other) &&
         signer.unexcused > checkpoints_of_patience) {
       // A host may have given it other terms than us.
       findings_.add(signer.signs_another_match ? FindingKind::invalid_checkpoint

@@ -71,6 +71,9 @@ Result<void> ErrandRunner::start_from(Game& game, const Errand& errand) {
   if (session_.audience && !roster_.joining) {
     session_.audience->begin_with({errand.frame, *state, game.checksum(*state)});
   }
+  if (session_.state_observer != nullptr) {
+    session_.state_observer->on_start(errand.frame, *state, roster_.joining);
+  }
   if (errand.machine) {
     raise(errand, {.kind = EventKind::snapshot_loaded, .local_checksum = game.checksum(*state)});
   }
@@ -79,6 +82,13 @@ Result<void> ErrandRunner::start_from(Game& game, const Errand& errand) {
 
 Result<void> ErrandRunner::follow_repair(Game& game, const Errand& errand) {
   const Bytes state = errand.state.value_or(Bytes());
+  if (session_.state_observer != nullptr) {
+    const Result<Bytes> own = timeline_.confirmed_state(game);
+    if (!own) {
+      return own.error();
+    }
+    session_.state_observer->on_repair(errand.frame, *own, state);
+  }
   if (errand.machine && !timeline_.replace_confirmed_state(game, state)) {
     return timeline_.save_error();
   }

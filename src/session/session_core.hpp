@@ -49,6 +49,17 @@ private:
   std::size_t count_ = 0;
 };
 
+// Hears of each state of a player's session that does not follow from the frames before it.
+class StateObserver {
+public:
+  virtual ~StateObserver() = default;
+
+  // Before the first confirmed frame.
+  virtual void on_start(Frame frame, Bytes state, bool joined) noexcept = 0;
+  // Between frames `frame` - 1 and `frame`. `own` is the state that our frames led to.
+  virtual void on_repair(Frame frame, Bytes own, Bytes state) noexcept = 0;
+};
+
 // The terms of a match, kept without allocating.
 struct MatchInfo {
   std::size_t players;
@@ -116,6 +127,7 @@ public:
   std::optional<EndReason> end_reason;
   std::optional<EndReason> coming_end;  // Certain, but it awaits a tick.
   Observers observers;
+  StateObserver* state_observer = nullptr;
   SessionStats stats;
   EventQueue events{stats};
   std::unique_ptr<Recording> recording;

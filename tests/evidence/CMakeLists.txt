@@ -1,4 +1,4 @@
-rollback_add_test(evidence cheats_test.cpp honest_test.cpp records_test.cpp)
+rollback_add_test(evidence cheats_test.cpp honest_test.cpp parts_test.cpp records_test.cpp)
 rollback_test_v2_too(evidence)
 target_link_libraries(evidence_tests PRIVATE rollback::evidence RollbackSodium::RollbackSodium)
 if(TARGET rollback_tool)

@@ -49,7 +49,8 @@ inline evidence::Verdict judge(const SignedMatch& match, Bytes file, TallyGame* 
                                        .match_id = match.setup.witness.match_id,
                                        .game = result != nullptr ? result : &game,
                                        .config = match.setup.config,
-                                       .shared_part = match.setup.witness.shared_part}));
+                                       .shared_part = match.setup.witness.shared_part,
+                                       .accept_given_states = true}));
 }
 
 // Lets `edit(to, checkpoint)` change each checkpoint that a machine sends. Its own are signed anew.

@@ -43,8 +43,12 @@ struct TallyGame final : Game {
     for (const Input& input : step.inputs) {
       words[0] = (words[0] * 31) + std::to_integer<std::uint64_t>(input.bytes[0]) + 1;
     }
+    words[0] += step.frame == drifts_at ? 1U : 0U;
     words[1] = cheats_from && step.frame >= *cheats_from ? 1 : words[1];
     words[1] = step.frame == mends_at ? 0 : words[1];
+  }
+  [[nodiscard]] bool is_valid(Bytes state) const override {
+    return !refuses_states && state.size() == words.size() * 8;
   }
   [[nodiscard]] Checksum checksum(Bytes state) const override {
     return checksum_of(has_own_checksum ? state.first(8) : state);
@@ -52,10 +56,12 @@ struct TallyGame final : Game {
 
   std::vector<std::uint64_t> words;
   bool has_own_checksum = false;
+  bool refuses_states = false;
   bool just_saved = false;
   int repeated_saves = 0;
   std::optional<Frame> cheats_from;
   std::optional<Frame> mends_at;
+  std::optional<Frame> drifts_at;
 };
 
 // Lies below a machine's ChannelSocket, and may alter or drop what it sends.
@@ -84,7 +90,8 @@ struct SignedSetup {
   std::uint64_t input_seed = 1;  // With 0, nobody presses anything.
   bool witnessed = true;
   std::size_t last_max_rate = ChannelConfig().max_rate;  // Of the last machine's channel.
-  bool last_joins = false;  // The last machine has been told that the match is under way.
+  bool last_joins = false;       // The last machine has been told that the match is under way.
+  bool last_is_awaited = false;  // The others keep its slots, until join() is called for it.
 };
 
 class SignedMatch {
@@ -113,11 +120,25 @@ public:
     setup.config.seed = 1;
     setup.witness.keys = keys;
     for (std::size_t index = 0; index < machines.size(); ++index) {
-      start(index);
+      machines[index].wire.network = must(network.add_socket(Address::from_id(index)));
+      machines[index].frozen = setup.last_is_awaited && index + 1 == machines.size();
+      start(index, setup.last_joins && index + 1 == machines.size());
     }
   }
 
   Machine& operator[](std::size_t index) { return machines[index]; }
+
+  // The machine starts afresh, as after a crash.
+  void join(std::size_t index) {
+    Machine& machine = machines[index];
+    machine.witness.reset();
+    machine.session.reset();
+    machine.players.clear();
+    machine.file.clear();
+    machine.frozen = machine.signed_end = false;
+    ++restarts_;
+    start(index, true);
+  }
 
   void run(int ticks) {
     for (; ticks > 0; --ticks) {
@@ -156,17 +177,16 @@ public:
   std::optional<Frame> last;
 
 private:
-  void start(std::size_t index) {
+  void start(std::size_t index, bool joins) {
     Machine& machine = machines[index];
     machine.game = TallyGame(setup.config.max_state_size);
-    machine.wire.network = must(network.add_socket(Address::from_id(index)));
     const std::size_t max_rate =
         index + 1 == machines.size() ? setup.last_max_rate : ChannelConfig().max_rate;
     machine.channel = must(ChannelSocket::create({.channels = {1024, 16},
                                                   .max_peers = machines.size() - 1,
                                                   .max_rate = max_rate,
                                                   .clock = setup.config.clock,
-                                                  .seed = index},
+                                                  .seed = index + (100 * restarts_)},
                                                  machine.wire));
     for (std::size_t other = 0; other < machines.size(); ++other) {
       if (other != index) {
@@ -174,13 +194,15 @@ private:
       }
     }
     for (const std::size_t owner : setup.owners) {
-      machine.players.push_back(owner == index ? Player::local()
-                                               : Player::remote(Address::from_id(owner)));
+      const Address address = Address::from_id(owner);
+      const bool kept = setup.last_is_awaited && !joins && owner + 1 == machines.size();
+      const Player other = kept ? Player::reserved(address) : Player::remote(address);
+      machine.players.push_back(owner == index ? Player::local() : other);
     }
-    machine.session =
-        must(setup.last_joins && index + 1 == machines.size()
-                 ? P2PSession::join(setup.config, machine.players, *machine.channel)
-                 : P2PSession::create(setup.config, machine.players, *machine.channel));
+    Config config = setup.config;
+    config.seed = 1 + restarts_;
+    machine.session = must(joins ? P2PSession::join(config, machine.players, *machine.channel)
+                                 : P2PSession::create(config, machine.players, *machine.channel));
     if (setup.witnessed) {
       machine.witness = must(evidence::Witness::create(
           setup.witness, identity_number(index), setup.config, machine.players, *machine.session,
@@ -212,6 +234,8 @@ private:
       machine.witness->update();
     }
   }
+
+  std::uint64_t restarts_ = 0;
 };
 
 }  // namespace rollback::test

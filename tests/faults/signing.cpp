@@ -66,9 +66,7 @@ void keep_signing(const World& world, Machine& machine, bool was_running) {
 }
 
 std::uint64_t check_signed_replays(World& world) {
-  const auto is_signed = [](const History& history) {
-    return !history.signed_replay.empty() && history.first() == 0;
-  };
+  const auto is_signed = [](const History& history) { return !history.signed_replay.empty(); };
   if (std::ranges::none_of(world.histories, is_signed)) {
     return 0;
   }
@@ -77,14 +75,13 @@ std::uint64_t check_signed_replays(World& world) {
   std::uint64_t count = 0;
   for (const History& history : world.histories) {
     const Result<Replay> replay = Replay::parse(history.signed_replay);
-    // A joiner writes no notes. One that never got in has no later first frame to tell it by.
-    if (!is_signed(history) || replay->info().first_frame > 0 ||
-        (replay->info().frame_count == 0 && replay->notes().empty())) {
+    // A joiner writes no notes in protocol v2, or if it never got in.
+    if (!is_signed(history) || replay->notes().empty()) {
       continue;
     }
     History game(history.machine, world.delays);
     const evidence::Verdict verdict = must(evidence::verify_replay(
-        *replay, {keys, 0, 0, &game, world.plan.machines[0].config, without_filler}));
+        *replay, {keys, 0, 0, &game, world.plan.machines[0].config, without_filler, true}));
     for (const evidence::Finding& finding : verdict.findings) {
       judge(world, history.machine, finding);
     }
