@@ -325,7 +325,8 @@ TEST_CASE("wild values in native messages disturb no player and no other spectat
           const auto body = std::span(copy).subspan(9);
           const auto wild = body.subspan(
               static_cast<std::size_t>(random.below(std::min<std::size_t>(body.size(), 64))));
-          std::ranges::fill(wild.first(std::min<std::size_t>(wild.size(), 1 + (seed % 4))),
+          std::ranges::fill(wild.first(std::min<std::size_t>(
+                                wild.size(), 1 + static_cast<std::size_t>(seed % 4))),
                             std::array{std::byte{0}, std::byte{1}, std::byte{0x7F},
                                        std::byte{0xFF}}[static_cast<std::size_t>(random.below(4))]);
           to.tap.inject(from.address, copy);

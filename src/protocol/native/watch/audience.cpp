@@ -25,18 +25,18 @@ constexpr Frame margin_of(const Config& config) noexcept {
 }  // namespace
 
 Result<std::unique_ptr<Audience>> NativeAudience::create(const AudienceParts& host) noexcept {
-  const Result<Reach> reach = reach_of(host);
-  if (!reach) {
-    return reach.error();
+  const Result<Reach> kept = reach_of(host);
+  if (!kept) {
+    return kept.error();
   }
   if (host.config.max_spectators == 0) {
     return std::unique_ptr<Audience>();
   }
-  const Archive::Plan plan(host.config, reach->delay);
-  std::unique_ptr<NativeAudience> audience(new (std::nothrow) NativeAudience(host, *reach, plan));
+  const Archive::Plan plan(host.config, kept->delay);
+  std::unique_ptr<NativeAudience> audience(new (std::nothrow) NativeAudience(host, *kept, plan));
   if (!audience || audience->arena().failed()) {
     return Error(ErrorCode::out_of_memory, "not enough memory for a Config::spectator_history of ",
-                 reach->history, " frames and ",
+                 kept->history, " frames and ",
                  plan.recent_shelves + plan.repair_shelves + plan.origin_shelves,
                  " states of Config::max_state_size");
   }
@@ -44,12 +44,12 @@ Result<std::unique_ptr<Audience>> NativeAudience::create(const AudienceParts& ho
 }
 
 // However short the history, the frames after a state outlast its download.
-NativeAudience::NativeAudience(const AudienceParts& host, Reach reach,
+NativeAudience::NativeAudience(const AudienceParts& host, Reach kept,
                                const Archive::Plan& plan) noexcept
     : V2Audience(host,
-                 {std::max(reach.history, plan.spacing + plan.patience) + margin_of(host.config),
-                  reach.delay}),
-      promised_(reach.history + reach.delay),
+                 {std::max(kept.history, plan.spacing + plan.patience) + margin_of(host.config),
+                  kept.delay}),
+      promised_(kept.history + kept.delay),
       margin_(margin_of(host.config)),
       relays_(host.relays),
       beginning_(host.may_begin_with_state ? Beginning::unknown : Beginning::zero),
@@ -146,7 +146,8 @@ std::optional<RejectReason> NativeAudience::take_native(Seat& seat,
   // The shelves also hold states that the broadcast delay has not released.
   const Notice& notice = guest.channel.ours();
   const bool for_offer = notice.offer && fetch->is_for(*notice.offer);
-  if (!for_offer && !(notice.repair && fetch->is_for(*notice.repair))) {
+  const bool for_repair = notice.repair && fetch->is_for(*notice.repair);
+  if (!for_offer && !for_repair) {
     return RejectReason::bad_frame;
   }
   guest.fetched = guest.fetched || for_offer;
@@ -294,7 +295,8 @@ void NativeAudience::attend_watcher(Seat& seat, Guest& guest) noexcept {
   const std::optional<Label> repair = archive_.repair_after(watch.settled);
   service.limit = repair ? repair->frame - 1 : Service().limit;
   const bool at_repair = notice.repair && acknowledged >= service.limit;
-  if (!at_repair && !(ending() && acknowledged == log().newest())) {
+  const bool at_end = ending() && acknowledged == log().newest();
+  if (!at_repair && !at_end) {
     guest.waited_since = context().now;
   }
   const Duration waited = context().now - guest.waited_since;

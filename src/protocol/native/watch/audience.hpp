@@ -41,7 +41,7 @@ private:
     Duration waited_since{};  // For the spectator to say something that it has to.
   };
 
-  NativeAudience(const AudienceParts& host, Reach reach, const Archive::Plan& plan) noexcept;
+  NativeAudience(const AudienceParts& host, Reach kept, const Archive::Plan& plan) noexcept;
 
   [[nodiscard]] Result<void> check_start() const noexcept override { return {}; }
   void welcome(Seat& seat) noexcept override;

@@ -41,43 +41,43 @@ Result<V2Audience::Reach> V2Audience::reach_of(const AudienceParts& host) noexce
   if (const Result<void> checked = check_audience(config); !checked) {
     return checked.error();
   }
-  const Reach reach{frames_in(config.spectator_history, config.fps),
-                    frames_in(config.broadcast_delay, config.fps)};
-  const std::uint64_t size = static_cast<std::uint64_t>(reach.history + reach.delay) *
+  const Reach kept{frames_in(config.spectator_history, config.fps),
+                   frames_in(config.broadcast_delay, config.fps)};
+  const std::uint64_t size = static_cast<std::uint64_t>(kept.history + kept.delay) *
                              ((host.players * config.input_size) + sizeof(SlotSet));
   if (config.max_spectators > 0 && size > max_history_size) {
     return Error(ErrorCode::invalid_config, "Config::spectator_history and broadcast_delay need ",
                  size, " bytes; the limit is ", max_history_size);
   }
-  return reach;
+  return kept;
 }
 
 Result<std::unique_ptr<Audience>> V2Audience::create(const AudienceParts& host) noexcept {
-  const Result<Reach> reach = reach_of(host);
-  if (!reach) {
-    return reach.error();
+  const Result<Reach> kept = reach_of(host);
+  if (!kept) {
+    return kept.error();
   }
   if (host.config.max_spectators == 0) {
     return std::unique_ptr<Audience>();
   }
-  std::unique_ptr<V2Audience> audience(new (std::nothrow) V2Audience(host, *reach));
+  std::unique_ptr<V2Audience> audience(new (std::nothrow) V2Audience(host, *kept));
   if (!audience || audience->arena_.failed()) {
     return Error(ErrorCode::out_of_memory, "not enough memory for a Config::spectator_history of ",
-                 reach->history, " frames");
+                 kept->history, " frames");
   }
   return std::unique_ptr<Audience>(std::move(audience));
 }
 
-V2Audience::V2Audience(const AudienceParts& host, Reach reach) noexcept
+V2Audience::V2Audience(const AudienceParts& host, Reach kept) noexcept
     : events_(&host.events),
       stats_(&host.stats),
       max_prediction_(host.config.max_prediction),
-      delay_(reach.delay),
+      delay_(kept.delay),
       hail_for_(host.config.connect_timeout),
       load_timeout_(host.config.load_timeout),
       context_(arena_, host.config, host.socket, link_events_,
                host.players * host.config.input_size),
-      log_(arena_, host.players, host.config.input_size, reach.history + reach.delay + 1),
+      log_(arena_, host.players, host.config.input_size, kept.history + kept.delay + 1),
       no_rows_(arena_, 0, 1),
       blank_link_(arena_, context_,
                   {.peer = {},

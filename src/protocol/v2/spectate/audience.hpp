@@ -55,7 +55,7 @@ protected:
   };
 
   static Result<Reach> reach_of(const AudienceParts& host) noexcept;
-  V2Audience(const AudienceParts& host, Reach reach) noexcept;
+  V2Audience(const AudienceParts& host, Reach kept) noexcept;
 
   // Why no new spectator can be served.
   [[nodiscard]] virtual Result<void> check_start() const noexcept;
