@@ -32,8 +32,10 @@ if(TARGET SDL2::SDL2 AND TARGET rollback::rollback)
     window/online_room.cpp
     window/options.cpp
     window/overlay.cpp
+    window/pause_menu.cpp
     window/recording.cpp
-    window/replay_viewer.cpp)
+    window/replay_viewer.cpp
+    window/ticket.cpp)
   target_link_libraries(duel PRIVATE duel_rules rollback::rollback rollback::relay Threads::Threads
     $<TARGET_NAME_IF_EXISTS:SDL2::SDL2main> SDL2::SDL2)
   target_compile_definitions(duel PRIVATE $<$<BOOL:${MSVC}>:_CRT_SECURE_NO_WARNINGS>)

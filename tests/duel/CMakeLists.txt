@@ -4,6 +4,12 @@ rollback_compile_quickly(duel_tests)
 add_test(NAME duel COMMAND duel_tests --test-suite-exclude=window)
 set_tests_properties(duel PROPERTIES TIMEOUT 600)
 
+if(TARGET duel_headless AND TARGET rollback_tool AND UNIX)
+  add_test(NAME duel_rejoin COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/rejoin.sh"
+    "$<TARGET_FILE:rollback_tool>" "$<TARGET_FILE:duel_headless>")
+  set_tests_properties(duel_rejoin PROPERTIES TIMEOUT 120)
+endif()
+
 # This needs Xvfb and xdotool. Without them it reports a skip, unless ROLLBACK_REQUIRE_WINDOW is set.
 if(TARGET duel AND TARGET rollback_tool AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_sources(duel_tests PRIVATE

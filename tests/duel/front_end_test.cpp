@@ -4,12 +4,14 @@
 #include <array>
 #include <bit>
 #include <limits>
+#include <optional>
 
 #include <doctest/doctest.h>
 
 #include <rollback/p2p_session.hpp>
 #include <rollback/simulator.hpp>
 
+#include "online/rejoin_wait.hpp"
 #include "online/terms.hpp"
 #include "rules/bot.hpp"
 #include "window/tap_keeper.hpp"
@@ -93,6 +95,114 @@ TEST_CASE("a punch that is tapped during a stall reaches the opponent, and a ste
     network->advance(own->frame_period());
   }
   CHECK(games[1].heard == button::punch);
+}
+
+TEST_CASE("terms keep their released form, unless they allow breaks") {
+  Terms terms{{Character::runner, Character::brawler}, true, 5};
+  CHECK(std::ranges::equal(terms.announcement(), terms.bytes()));
+  CHECK_FALSE(Terms::read(terms.announcement()).value().allows_breaks);
+  CHECK(terms.config().hot_join == rollback::HotJoinMode::off);
+  CHECK(terms.config().pause_budget == rollback::Duration());
+  terms.allows_breaks = true;
+  auto announced = terms.announcement();
+  CHECK(Terms::read(announced).value().allows_breaks);
+  CHECK(Terms::read(announced).value().bytes() == terms.bytes());
+  announced.back() = std::byte{2};
+  CHECK_FALSE(Terms::read(announced));
+}
+
+// Two bots on a lossy link. The first waits for the second.
+struct OnlinePair {
+  static constexpr int patience = 300;
+
+  explicit OnlinePair(std::uint64_t seed)
+      : network(*rollback::SimulatedNetwork::create({.seed = seed})),
+        bots{Bot(0, seed), Bot(1, seed)} {
+    REQUIRE(network.set_conditions({.delay = std::chrono::milliseconds(30), .loss = 0.05}));
+    config.clock = &network.clock();
+    config.seed = seed;
+    config.on_disconnect = rollback::OnDisconnect::continue_without;
+    for (std::size_t slot = 0; slot < 2; ++slot) {
+      sockets.at(slot) = *network.add_socket(rollback::Address::from_id(slot));
+      enter(slot, false);
+    }
+    wait.emplace(*sessions[0], patience);
+  }
+
+  void enter(std::size_t slot, bool rejoins) {
+    std::array players{rollback::Player::local(), rollback::Player::local()};
+    players.at(1 - slot) = rollback::Player::remote(rollback::Address::from_id(1 - slot));
+    config.seed = config.seed.value_or(0) + 100;
+    games.at(slot) = Game();
+    sessions.at(slot) =
+        *(rejoins ? rollback::P2PSession::join(config, players, *sockets.at(slot))
+                  : rollback::P2PSession::create(config, players, *sockets.at(slot)));
+  }
+
+  void run(int ticks, std::size_t machines = 2) {
+    for (int tick = 0; tick < ticks; ++tick) {
+      gave_up = wait->update(games[0].state) || gave_up;
+      for (std::size_t slot = 0; slot < machines; ++slot) {
+        const Input input = bots.at(slot).play(games.at(slot).state);
+        REQUIRE(sessions.at(slot)->set_input(static_cast<int>(slot), rollback::bytes_of(input)));
+        REQUIRE(sessions.at(slot)->tick(games.at(slot)));
+      }
+      while (const auto event = sessions[0]->next_event()) {
+        CHECK(event->kind != rollback::EventKind::desync_detected);
+        wait->note(*event);
+      }
+      network.advance(std::chrono::microseconds(16667));
+    }
+  }
+
+  rollback::SimulatedNetwork network;
+  rollback::Config config = Terms{.allows_breaks = true}.config();
+  std::array<Bot, 2> bots;
+  std::array<Game, 2> games;
+  std::array<rollback::NonBlockingSocket*, 2> sockets{};
+  std::array<std::optional<rollback::P2PSession>, 2> sessions;
+  std::optional<RejoinWait> wait;
+  bool gave_up = false;
+};
+
+TEST_CASE("the fight stands still for a player who has crashed, and goes on when they are back") {
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    CAPTURE(seed);
+    OnlinePair pair(seed);
+    pair.run(150 + (7 * static_cast<int>(seed)));
+    if (seed % 2 == 0) {
+      REQUIRE(pair.sessions[0]->pause());  // It must not keep the opponent out.
+    }
+    pair.run(340, 1);
+    REQUIRE(pair.wait->seconds_left());
+    State held = pair.games[0].state;
+    pair.run(60, 1);
+    held.frame += 60;
+    CHECK(pair.games[0].state == held);
+
+    pair.enter(1, true);
+    pair.run(OnlinePair::patience);
+    CHECK_FALSE(pair.wait->seconds_left());
+    CHECK_FALSE(pair.sessions[0]->end_reason());
+    CHECK(pair.games[1].state.phase_frames_left != held.phase_frames_left);
+    CHECK(pair.sessions[1]->peer_stats(0)->checksums_compared > 0);
+  }
+}
+
+TEST_CASE("the wait ends in time, and nobody waits for a player who has left") {
+  for (const bool crashes : {true, false}) {
+    OnlinePair pair(1);
+    pair.run(150);
+    if (!crashes) {
+      pair.sessions[1]->leave();
+    }
+    pair.run(30);
+    pair.run(300, 1);
+    CHECK(pair.sessions[0]->end_reason().has_value() == !crashes);
+    pair.run(OnlinePair::patience + 10, 1);
+    CHECK(pair.sessions[0]->end_reason() == rollback::EndReason::left);
+    CHECK(pair.gave_up == crashes);
+  }
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <filesystem>
 #include <string>
 
 #include <rollback/p2p_session.hpp>
@@ -18,7 +19,14 @@ namespace {
 namespace button = duel::button;
 
 Words duel_with(const TemporaryFolder& folder, const Words& arguments) {
-  return Words{DUEL_PROGRAM, "--scale", "1", "--replays", folder / "replays"} + arguments;
+  return Words{"env",
+               "XDG_DATA_HOME=" + (folder / "data").string(),
+               DUEL_PROGRAM,
+               "--scale",
+               "1",
+               "--replays",
+               folder / "replays"} +
+         arguments;
 }
 
 void press(const Program& program, const std::string& keys) {
@@ -87,7 +95,23 @@ TEST_CASE("the bot plays, two people share a keyboard, and they steer the replay
   game.expect("Paused, frame 1" + of_all + ", speed 2");
   game.expect("Paused, frame " + std::to_string(std::min<std::size_t>(181, slots[0].size())) +
               of_all);
+
+  // Taking over makes a replay of its own, and then returns to the same place.
+  press(game, "Home period period period Return");
+  CHECK(game.expect("Taking over at frame ") == "3");
+  press(game, "g Return");
+  game.expect("Player 1 paused the match.");
+  press(game, "Return");
+  game.expect("Player 1 is no longer pausing");
+  press(game, "Escape");
+  const std::string taken = game.expect("replay: ");
+  CHECK(Replay::open(taken)->info().first_frame == 3);
+  press(game, "period");
+  game.expect("Paused, frame 4" + of_all);
+  press(game, "Escape Return Return Right");
+  game.expect("Replay, frame ");
   CHECK_FALSE(game.has_said("out of sync"));
+  CHECK_FALSE(game.has_said("Cannot go on"));
 
   CHECK(game.stop());
 
@@ -165,6 +189,46 @@ TEST_CASE("a host, a guest and a late spectator agree" * doctest::test_suite("wi
   CHECK(spectator.stop());
 }
 
+TEST_CASE("players pause for each other, and a guest that is killed rejoins" *
+          doctest::test_suite("window")) {
+  const Desktop desktop;
+  const TemporaryFolder folder;
+  const std::string ticket = folder / "data/rollback/duel/rejoin.txt";
+  Program relay({ROLLBACK_PROGRAM, "relay", "--listen", "127.0.0.1:0"});
+  const std::string address = relay.expect("listening on ");
+  Program host(duel_with(folder, {"host", "--relay", address}));
+  Program guest(duel_with(folder, {"join", host.expect("invite: "), "--relay", address}));
+  guest.expect("Choose your fighter");
+  press(guest, "Return");
+  press(host, "Return");
+  host.expect("Player 2 is connected.");
+  guest.expect("Player 1 is connected.");
+
+  press(guest, "f f f Return");
+  host.expect("Player 2 paused the match.");
+  guest.expect("Player 2 paused the match.");
+  press(guest, "Return");
+  host.expect("Player 2 is no longer pausing");
+
+  using std::filesystem::perms;
+  CHECK(std::filesystem::status(ticket).permissions() == (perms::owner_read | perms::owner_write));
+  kill(std::stoi(guest.id()), SIGKILL);
+  Program again(duel_with(folder, {}));
+  again.expect("Main menu");
+  press(again, "Return");
+  host.expect("Waiting for Player 2 to rejoin");
+  again.expect("Entered the match at frame ");
+  host.expect("Player 2 joined the match.");
+  press(host, "Return");
+  again.expect("Player 1 paused the match.");
+
+  CHECK(again.stop());
+  host.expect("A player left before the end.");
+  CHECK_FALSE(std::filesystem::exists(ticket));
+  CHECK_FALSE(host.has_said("out of sync"));
+  CHECK(host.stop());
+}
+
 void record_idle_match(const std::string& path, const Config& config, int players, Bytes metadata) {
   struct Idle : PlainGame<int, duel::Input> {
     void update(std::span<const duel::Input> /*inputs*/, const Step& /*step*/) override {}
@@ -198,6 +262,8 @@ TEST_CASE("what cannot be used is refused in words" * doctest::test_suite("windo
   check_refusal({"replay", file}, "another game");
   record_idle_match(file, duel::Game::config(), 2, terms.bytes());
   check_refusal({"replay", file}, "another game");
+
+  check_refusal({"rejoin"}, "no match to rejoin");
 
   // This is no host name, so it is refused without a look-up.
   check_refusal({"host", "--relay", "what?!"}, "what?!");

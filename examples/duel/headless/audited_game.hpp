@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -22,9 +23,13 @@ public:
     if (state.phase == Phase::match_over) {
       return;
     }
-    // A rollback overwrites the entries that a wrong guess left.
-    Entry& entry = frames_.at(static_cast<std::size_t>(state.frame));
+    const auto frame = static_cast<std::size_t>(state.frame);
     BuggyGame::update(inputs, step);
+    if (frame >= frames_.size()) {
+      return;  // A wait for a player has made the match longer.
+    }
+    // A rollback overwrites the entries that a wrong guess left.
+    Entry& entry = frames_[frame];
     entry.inputs = {inputs[0], inputs[1]};
     const std::uint64_t hash = portable_checksum(state).low;
     for (std::size_t index = 0; index < entry.state_hash.size(); ++index) {
@@ -34,7 +39,8 @@ public:
 
   /// Covers both inputs and the resulting state of every frame so far, up to the deciding one.
   [[nodiscard]] rollback::Checksum match_checksum() const {
-    const auto played = std::span(frames_).first(static_cast<std::size_t>(state.frame));
+    const auto played =
+        std::span(frames_).first(std::min(static_cast<std::size_t>(state.frame), frames_.size()));
     return rollback::checksum_of(std::as_bytes(played));
   }
 

@@ -1,10 +1,8 @@
 // One side of an online match, with no window. The datagrams go
 // session -> Room or EnvelopeSocket -> ImpairedSocket -> UdpSocket.
 
-#include <array>
 #include <charconv>
 #include <exception>
-#include <fstream>
 #include <iostream>
 #include <optional>
 
@@ -13,6 +11,7 @@
 #include <rollback/simulator.hpp>
 #include <rollback/udp_socket.hpp>
 
+#include "headless/key_file.hpp"
 #include "headless/match.hpp"
 #include "headless/offline.hpp"
 #include "headless/options.hpp"
@@ -23,23 +22,8 @@ namespace duel {
 namespace {
 
 using rollback::Address;
-using rollback::Error;
-using rollback::ErrorCode;
 using rollback::Result;
 using rollback::UdpSocket;
-
-Result<rollback::PairKey> read_key(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::array<char, 1024> text{};
-  file.read(text.data(), text.size());
-  if (!file.eof()) {
-    // The path is not shown, in case it is a key that was pasted by mistake.
-    return Error(ErrorCode::invalid_key,
-                 "--key-file must name a readable file of under 1 KiB; make one with "
-                 "`rollback keygen pair > FILE`");
-  }
-  return rollback::PairKey::parse({text.data(), static_cast<std::size_t>(file.gcount())});
-}
 
 Result<UdpSocket> bind(const std::string& text) {
   std::uint16_t port = 0;
@@ -67,7 +51,7 @@ void explain_silence(const Result<void>& sending, const rollback::EnvelopeStats&
 
 Result<bool> play_directly(const Options& options, const UdpSocket& udp,
                            rollback::NonBlockingSocket& socket) {
-  const auto key = read_key(options.key_file);
+  const auto key = read_key<rollback::PairKey>(options.key_file, "--key-file", "pair");
   if (!key) {
     return key.error();
   }

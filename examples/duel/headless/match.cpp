@@ -5,12 +5,16 @@
 #include <chrono>
 #include <csignal>
 #include <iostream>
+#include <optional>
 #include <thread>
+#include <utility>
 
 #include <rollback/p2p_session.hpp>
 
 #include "headless/audited_game.hpp"
 #include "headless/match_files.hpp"
+#include "online/progress_text.hpp"
+#include "online/rejoin_wait.hpp"
 #include "rules/bot.hpp"
 
 namespace duel {
@@ -39,16 +43,26 @@ public:
   Reporter(rollback::P2PSession& session, int opponent_slot)
       : session_(session), opponent_slot_(opponent_slot) {}
 
-  void after_tick(const State& state) {
+  void after_tick(const State& state, RejoinWait& wait) {
     if (const auto peer = session_.peer_stats(opponent_slot_); peer && peer->connected) {
       ping_ = std::chrono::round<std::chrono::milliseconds>(peer->round_trip);
     }
     while (const auto event = session_.next_event()) {
       desynced_ = desynced_ || event->kind == rollback::EventKind::desync_detected;
+      had_join_ = had_join_ || event->kind == rollback::EventKind::player_joined ||
+                  event->kind == rollback::EventKind::snapshot_loaded;
       std::cout << event->to_string() << '\n';
+      wait.note(*event);
     }
-    if (state.frame >= next_progress_frame_) {
-      next_progress_frame_ += frames_per_second;
+    const std::optional<int> seconds = wait.seconds_left();
+    if (const bool waited = std::exchange(waiting_, seconds.has_value()); seconds && !waited) {
+      std::cout << "Waiting " << *seconds << " s for Player " << opponent_slot_ + 1
+                << " to rejoin.\n";
+    }
+    if (const std::optional<rollback::Progress> progress = session_.progress()) {
+      std::cout << progress_text(*progress) << '\n';
+    } else if (state.frame >= next_progress_frame_ && !waiting_) {
+      next_progress_frame_ = ((state.frame / frames_per_second) + 1) * frames_per_second;
       std::cout << "frame " << state.frame << ": round " << state.round << ", score "
                 << state.rounds_won[0] << '-' << state.rounds_won[1] << ", health "
                 << state.fighters[0].health << '-' << state.fighters[1].health << ", ping "
@@ -76,7 +90,9 @@ public:
               << " frames run again, at most " << stats.max_rollback_depth << " at once)\n"
               << "ping: " << ping_.count() << " ms\n";
     if (decided) {
-      std::cout << "final checksum: " << to_string(game.match_checksum()) << '\n';
+      // One who rejoined has not seen every frame, so then the last state has to do.
+      const auto checksum = had_join_ ? portable_checksum(state) : game.match_checksum();
+      std::cout << "final checksum: " << to_string(checksum) << '\n';
     }
     return decided && reason == rollback::EndReason::finished && !desynced_;
   }
@@ -87,7 +103,29 @@ private:
   std::int32_t next_progress_frame_ = frames_per_second;
   std::chrono::milliseconds ping_{};
   bool desynced_ = false;
+  bool had_join_ = false;
+  bool waiting_ = false;
 };
+
+rollback::Result<rollback::P2PSession> enter_match(const Options& options,
+                                                   rollback::NonBlockingSocket& socket,
+                                                   const rollback::Address& opponent) {
+  std::array players{rollback::Player::remote(opponent), rollback::Player::remote(opponent)};
+  players.at(static_cast<std::size_t>(options.slot)) = rollback::Player::local();
+  rollback::Config config = options.terms.config();
+  config.fps *= options.speed;
+  if (options.terms.allows_breaks && options.rejoin_wait > 0) {
+    config.on_disconnect = rollback::OnDisconnect::continue_without;
+  }
+  if (!options.rejoins) {
+    return rollback::P2PSession::create(config, players, socket);
+  }
+  if (!options.terms.allows_breaks) {
+    return no_way_back();
+  }
+  std::cout << "Rejoining the match...\n";
+  return rollback::P2PSession::join(config, players, socket);
+}
 
 }  // namespace
 
@@ -103,11 +141,7 @@ rollback::Result<bool> play_match(const Options& options, rollback::NonBlockingS
   AuditedGame game(options.terms.settings(), options.bug, static_cast<std::uint32_t>(1 + slot));
   Bot bot(slot, options.seed);
 
-  std::array players{rollback::Player::remote(opponent), rollback::Player::remote(opponent)};
-  players[slot] = rollback::Player::local();
-  rollback::Config config = options.terms.config();
-  config.fps *= options.speed;
-  auto session = rollback::P2PSession::create(config, players, socket);
+  auto session = enter_match(options, socket, opponent);
   if (!session) {
     return session.error();
   }
@@ -117,10 +151,15 @@ rollback::Result<bool> play_match(const Options& options, rollback::NonBlockingS
   }
 
   Reporter reporter(*session, 1 - options.slot);
+  RejoinWait wait(*session,
+                  options.terms.allows_breaks ? options.rejoin_wait * frames_per_second : 0);
 
   for (Time::time_point next_tick = Time::now();; wait_until(next_tick, *session)) {
     if (is_asked_to_quit()) {
       session->leave();
+    }
+    if (wait.update(game.state)) {
+      std::cout << "Player " << 2 - options.slot << " did not come back.\n";
     }
     const Input input = bot.play(game.state);
     if (const auto set = session->set_input(options.slot, rollback::bytes_of(input)); !set) {
@@ -130,7 +169,7 @@ rollback::Result<bool> play_match(const Options& options, rollback::NonBlockingS
     if (!status) {
       return status.error();
     }
-    reporter.after_tick(game.state);
+    reporter.after_tick(game.state, wait);
     if (*status == rollback::TickStatus::ended) {
       const bool finished = reporter.conclude(game);
       const auto closed = files.close(game, reporter.desynced());

@@ -13,6 +13,7 @@ namespace duel {
 std::variant<Options, int> parse_options(int argc, char** argv) {
   Options options;
   std::string key_file;
+  std::string identity_file;
   std::string record_file;
   std::string incident_file;
   std::string replay_file;
@@ -43,6 +44,17 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   app.add_option("--matches", options.matches, "The match and its rematches; both must agree")
       ->check(CLI::Range(1, 1000))
       ->needs(relay);
+  app.add_option(
+         "--identity", identity_file,
+         "A file from `rollback keygen identity`; a guest that is restarted with it rejoins")
+      ->needs(relay);
+  app.add_option("--wait-for-rejoin", options.rejoin_wait,
+                 "Seconds that a crashed opponent has to come back; without --relay, both sides "
+                 "must give it")
+      ->check(CLI::Range(0, 600));
+  app.add_flag("--rejoin", options.rejoins, "Get back into the running match after a crash")
+      ->needs("--wait-for-rejoin")
+      ->excludes(relay);
   app.add_option("--speed", options.speed, "Play this many times as fast; both must agree")
       ->check(CLI::Range(1, 16));
   app.add_option("--slot", options.slot, "0 starts on the left, 1 on the right; one peer each")
@@ -89,6 +101,8 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : 2;
   }
   options.key_file = key_file;
+  options.identity_file = identity_file;
+  options.terms.allows_breaks = options.rejoin_wait > 0;
   options.record_file = record_file;
   options.incident_file = incident_file;
   options.replay_file = replay_file;

@@ -23,10 +23,13 @@ struct Options {
   Bug bug = Bug::none;
   std::filesystem::path record_file;
   std::filesystem::path incident_file;
+  int rejoin_wait = 0;   ///< Seconds of game time that an opponent has to come back.
+  bool rejoins = false;  ///< The match is under way.
 
   // Instead of `peer` and `key_file`:
   std::string relay;
   std::string invite;  ///< Empty for a host.
+  std::filesystem::path identity_file;
   Character character = Character::monk;
   int matches = 1;
 

@@ -1,10 +1,12 @@
 #include "headless/room_series.hpp"
 
+#include <algorithm>
 #include <iostream>
 
 #include <rollback/frame_limiter.hpp>
 #include <rollback/udp_socket.hpp>
 
+#include "headless/key_file.hpp"
 #include "headless/match.hpp"
 #include "online/character_select.hpp"
 
@@ -19,20 +21,25 @@ Result<Room> enter_room(const Options& options, rollback::NonBlockingSocket& soc
   if (!relay) {
     return relay.error();
   }
-  // A game with accounts would keep the identity, so that players can recognise each other.
-  const Result<rollback::Identity> identity = rollback::Identity::generate();
+  const Result<rollback::Identity> identity =
+      options.identity_file.empty()
+          ? rollback::Identity::generate()
+          : read_key<rollback::Identity>(options.identity_file, "--identity", "identity");
   if (!identity) {
     return identity.error();
   }
   if (options.invite.empty()) {
-    return Room::host({.relay = *relay}, *identity, socket);
+    // The relay keeps a crashed guest's place for a while, so coming back takes a spare one.
+    return Room::host({.relay = *relay, .max_members = options.rejoin_wait > 0 ? 3U : 2U},
+                      *identity, socket);
   }
   const Result<rollback::Invite> invite = rollback::Invite::parse(options.invite);
   return invite ? Room::join({.relay = *relay}, *identity, *invite, socket) : invite.error();
 }
 
-Result<rollback::MatchStart> wait_for_match(const Options& options, Room& room, bool is_rematch) {
-  CharacterSelect select(room, options.character, options.terms);
+Result<rollback::MatchStart> wait_for_match(const Options& options, Room& room,
+                                            CharacterSelect& select, bool is_rematch) {
+  select.pick(options.character);
   bool owes_invite = options.invite.empty() && !is_rematch;
   for (rollback::FrameLimiter limiter;; limiter.wait(std::chrono::milliseconds(4))) {
     const auto start = select.update();
@@ -59,8 +66,9 @@ Result<bool> play_in_room(const Options& options, rollback::NonBlockingSocket& s
   if (!room) {
     return room.error();
   }
+  CharacterSelect select(*room, options.terms);
   for (int played = 0; played < options.matches; ++played) {
-    const Result<rollback::MatchStart> start = wait_for_match(options, *room, played > 0);
+    const Result<rollback::MatchStart> start = wait_for_match(options, *room, select, played > 0);
     if (!start) {
       return start.error();
     }
@@ -75,6 +83,13 @@ Result<bool> play_in_room(const Options& options, rollback::NonBlockingSocket& s
     match.terms = *terms;
     match.slot = start->local_player;
     match.seed = start->seed;
+    match.rejoins = start->under_way;
+    if (match.rejoins) {
+      played = static_cast<int>(std::clamp<std::uint32_t>(start->number, 1, 1000)) - 1;
+    }
+    if (!options.invite.empty()) {
+      match.rejoin_wait = 0;  // A room ends with its host.
+    }
     const auto opponent = static_cast<std::size_t>(1 - match.slot);
     if (Result<bool> finished = play_match(match, *room, start->players[opponent].address());
         !finished || !*finished) {

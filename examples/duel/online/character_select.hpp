@@ -9,16 +9,14 @@
 
 namespace duel {
 
-/// The time between two matches in a room. A guest tells the host its character, which also says
+/// The time between the matches of one room. A guest tells the host its character, which also says
 /// that it is ready. Once the host has its own and a guest's, it announces the match.
 class CharacterSelect {
 public:
-  /// A host's `wishes` become the terms, with the characters and a delay to suit the link. A guest
-  /// with no character only watches.
-  CharacterSelect(rollback::Room& room, std::optional<Character> own, const Terms& wishes)
-      : room_(&room), own_(own), terms_(wishes) {}
+  /// A host's `wishes` become the terms, with the characters and a delay to suit the link.
+  CharacterSelect(rollback::Room& room, const Terms& wishes) : room_(&room), wishes_(wishes) {}
 
-  /// For a player who had not chosen at first.
+  /// Call it before each match. A guest with no character only watches.
   void pick(Character own) { own_ = own; }
 
   /// For the host: whether a guest is ready.
@@ -34,12 +32,15 @@ private:
   };
 
   rollback::Result<void> send_pick();
+  void read_picks();
   rollback::Result<void> start_when_ready();
 
   rollback::Room* room_;
   std::optional<Character> own_;
-  Terms terms_;
-  std::vector<Challenger> challengers_;  // The first plays.
+  Terms wishes_;
+  bool has_greeted_ = false;
+  std::vector<rollback::Address> greeters_;  // The guests whose game has pauses and rejoining.
+  std::vector<Challenger> challengers_;      // The first plays.
 };
 
 }  // namespace duel

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstddef>
 #include <optional>
+#include <vector>
 
 #include <rollback/config.hpp>
 
@@ -20,19 +22,33 @@ struct Terms {
   bool quick = false;
   int input_delay = 2;
 
+  /// The players may pause and rejoin. Both settings are shared, and the first release of duel has
+  /// neither, so this is set only if nobody runs that.
+  bool allows_breaks = false;
+
   /// The bytes come from another machine or a file, so they may be anything.
   static std::optional<Terms> read(rollback::Bytes bytes) {
     const auto at = [&](std::size_t index) { return std::to_integer<std::uint8_t>(bytes[index]); };
-    if (bytes.size() != 4 || at(0) >= roster.size() || at(1) >= roster.size() ||
+    const bool breaks = bytes.size() == 5 && at(4) == 1;
+    if ((bytes.size() != 4 && !breaks) || at(0) >= roster.size() || at(1) >= roster.size() ||
         at(3) > rollback::limits::max_input_delay) {
       return std::nullopt;
     }
-    return Terms{{static_cast<Character>(at(0)), static_cast<Character>(at(1))}, at(2) != 0, at(3)};
+    return Terms{
+        {static_cast<Character>(at(0)), static_cast<Character>(at(1))}, at(2) != 0, at(3), breaks};
   }
 
+  /// What a replay keeps, and what every release of duel reads.
   [[nodiscard]] std::array<std::byte, 4> bytes() const {
     return {static_cast<std::byte>(characters[0]), static_cast<std::byte>(characters[1]),
             static_cast<std::byte>(quick), static_cast<std::byte>(input_delay)};
+  }
+
+  /// What the host sends.
+  [[nodiscard]] std::vector<std::byte> announcement() const {
+    const auto [first, second, length, delay] = bytes();
+    return allows_breaks ? std::vector{first, second, length, delay, std::byte{1}}
+                         : std::vector{first, second, length, delay};
   }
 
   [[nodiscard]] Settings settings() const {
@@ -46,6 +62,10 @@ struct Terms {
     config.fps = frames_per_second;
     config.input_delay = input_delay;
     config.content_id = quick ? "duel, quick match" : "duel";
+    if (allows_breaks) {
+      config.hot_join = rollback::HotJoinMode::on;
+      config.pause_budget = std::chrono::minutes(1);
+    }
     return config;
   }
 };

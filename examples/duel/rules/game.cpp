@@ -61,6 +61,18 @@ bool is_side_sound(const State& state, std::size_t slot) {
 
 }  // namespace
 
+void Game::update(std::span<const Input> inputs, const rollback::Step& step) {
+  // Every machine has the same frames marked, so the state may depend on them.
+  const bool someone_is_away = std::ranges::count(step.inputs, rollback::InputStatus::disconnected,
+                                                  &rollback::Input::status) > 0;
+  if (someone_is_away && state.phase != Phase::match_over) {
+    ++state.frame;
+    cues = {};
+  } else {
+    cues = duel::advance(state, {inputs[0], inputs[1]});
+  }
+}
+
 bool Game::is_valid(rollback::Bytes saved) const {
   StateBytes bytes{};
   if (saved.size() != bytes.size()) {

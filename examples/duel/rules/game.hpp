@@ -16,9 +16,8 @@ class Game : public rollback::PlainGame<State, Input> {
 public:
   explicit Game(const Settings& settings = {}) { state = new_match(settings); }
 
-  void update(std::span<const Input> inputs, const rollback::Step& /*step*/) override {
-    cues = duel::advance(state, {inputs[0], inputs[1]});
-  }
+  /// While a player is disconnected only the frame number moves, so a crash costs no health.
+  void update(std::span<const Input> inputs, const rollback::Step& step) override;
 
   [[nodiscard]] rollback::Checksum checksum(rollback::Bytes saved) const override;
 

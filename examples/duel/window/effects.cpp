@@ -7,6 +7,10 @@ namespace duel {
 void GameWithEffects::update(std::span<const Input> inputs, const rollback::Step& step) {
   ledger_.begin(step);
   Game::update(inputs, step);
+  // A correction is hidden too, but its cues are what the player should have heard.
+  if (step.hidden && hurrying_) {
+    return;
+  }
   for (const Cue& cue : cues) {
     ledger_.raise({.kind = static_cast<std::int32_t>(cue.kind),
                    .source = static_cast<std::int32_t>(cue.player),
@@ -15,13 +19,13 @@ void GameWithEffects::update(std::span<const Input> inputs, const rollback::Step
 }
 
 void GameWithEffects::play_effects(const rollback::Session& session, Mixer& mixer) {
-  // A spectator that is catching up, or a fast replay, would be a din.
+  // Catching up, seeking or a fast replay, would be a din.
   const rollback::Frame frame = session.current_frame();
-  const bool hurrying = frame - std::exchange(last_frame_, frame) > 2;
+  hurrying_ = frame - std::exchange(last_frame_, frame) > 2 || session.progress().has_value();
 
   for (const rollback::Effect& effect : ledger_.settle(session)) {
     // A sound can only start and stop.
-    if (effect.action == rollback::EffectAction::start && !hurrying) {
+    if (effect.action == rollback::EffectAction::start && !hurrying_) {
       mixer.play(effect.handle, static_cast<CueKind>(effect.cue.kind), effect.age);
     } else if (effect.action == rollback::EffectAction::cancel) {
       mixer.fade_out(effect.handle);

@@ -33,6 +33,7 @@ private:
   rollback::EffectLedger ledger_;
   std::vector<rollback::Effect> sparks_;
   rollback::Frame last_frame_ = 0;
+  bool hurrying_ = false;
 };
 
 }  // namespace duel

@@ -34,6 +34,9 @@ rollback::Result<void> run_mode(App& app, const std::string& mode, bool from_men
   if (mode == "bot" || mode == "versus") {
     return play_locally(app, mode == "bot");
   }
+  if (mode == "rejoin") {
+    return rejoin(app);
+  }
   if (mode == "replay") {
     const std::optional<std::string> file =
         from_menu || options.replay_file.empty() ? choose_replay(app) : options.replay_file;

@@ -53,10 +53,13 @@ public:
       : app_(app),
         session_(session),
         mode_(mode),
+        notices_(mode.notices),
         game_(setup.terms.settings(), std::move(ledger)),
         recording_(session),
         hud_(setup.labels),
-        shows_overlay_(setup.overlay) {
+        shows_overlay_(setup.overlay),
+        rejoining_(setup.rejoining) {
+    game_.state = setup.start.value_or(game_.state);
     if (setup.record && app.options.record) {
       warn_of(recording_.start(replay_folder(app.options), setup.terms));
     }
@@ -73,7 +76,7 @@ public:
         break;
       }
       draw();
-      if (session_.end_reason() && mode_.moves_on(frames_since_end_)) {
+      if (mode_.breaks_off() || (session_.end_reason() && mode_.moves_on(frames_since_end_))) {
         moves_on = true;
         break;
       }
@@ -129,9 +132,10 @@ private:
     while (const std::optional<rollback::Event> event = session_.next_event()) {
       desynced_ = desynced_ || event->kind == rollback::EventKind::desync_detected;
       notices_.add(*event);
+      mode_.note(*event);
     }
     if (status == rollback::TickStatus::connecting) {
-      notices_.hold("Connecting...");
+      notices_.hold(rejoining_ ? "Rejoining the match..." : "Connecting...");
     } else if (status == rollback::TickStatus::ended && frames_since_end_++ == 0) {
       const bool has_result = game_.is_decided(session_.confirmed_frame());
       notices_.hold(has_result ? "" : explain(*session_.end_reason()));
@@ -155,6 +159,9 @@ private:
     }
     mode_.draw();
     notices_.draw(canvas);
+    if (const std::optional<rollback::Progress> progress = session_.progress()) {
+      draw_progress(canvas, *progress);
+    }
   }
 
   void warn_of(const Result<void>& recorded) {
@@ -166,13 +173,14 @@ private:
   App& app_;
   rollback::Session& session_;
   Mode& mode_;
+  Notices& notices_;
   GameWithEffects game_;
   State before_tick_;
   Recording recording_;
   Hud hud_;
   Overlay overlay_;
-  Notices notices_;
   bool shows_overlay_;
+  bool rejoining_;
   bool decided_ = false;
   bool desynced_ = false;
   int frames_over_ = 0;

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string_view>
 
 #include <rollback/session.hpp>
 
 #include "online/terms.hpp"
 #include "window/app.hpp"
+#include "window/notices.hpp"
 #include "window/overlay.hpp"
 
 namespace duel {
@@ -22,16 +24,23 @@ public:
   /// Gives the session its input.
   virtual rollback::Result<void> before_tick(const State& /*state*/) { return {}; }
 
+  virtual void note(const rollback::Event& /*event*/) {}
+
   /// The match was decided on frame `last`, which is confirmed.
   virtual rollback::Result<void> finish(rollback::Frame /*last*/) { return {}; }
 
   /// Asked on every frame once the session has ended: whether to go on to the next match.
   virtual bool moves_on(int frames_since_end) = 0;
 
+  /// Whether to go on to something else at once.
+  [[nodiscard]] virtual bool breaks_off() const { return false; }
+
   [[nodiscard]] virtual LinkFigures figures() const { return {}; }
 
   /// Draws on top of the match.
   virtual void draw() = 0;
+
+  Notices notices;
 };
 
 struct MatchSetup {
@@ -39,6 +48,8 @@ struct MatchSetup {
   std::array<std::string_view, 2> labels{"Player 1", "Player 2"};
   bool record = true;
   bool overlay = false;  ///< Whether it shows at first.
+  bool rejoining = false;
+  std::optional<State> start{};  ///< Instead of a new match.
 };
 
 /// Runs any session. True if the mode moves on, and false if the player leaves.

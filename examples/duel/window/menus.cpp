@@ -13,6 +13,7 @@
 #include "media/stage.hpp"
 #include "rules/characters.hpp"
 #include "window/recording.hpp"
+#include "window/ticket.hpp"
 
 namespace duel {
 namespace {
@@ -121,15 +122,20 @@ std::string choose_mode(App& app, std::string_view last_mode) {
     std::string_view mode;
     std::string_view label;
   };
-  constexpr std::array<Entry, 7> entries{{{"bot", "Fight the bot"},
-                                          {"versus", "Local versus"},
-                                          {"host", "Host a match"},
-                                          {"join", "Join a match"},
-                                          {"watch", "Spectate"},
-                                          {"replay", "Watch a replay"},
-                                          {"", "Quit"}}};
+  std::vector<Entry> entries{{"bot", "Fight the bot"},
+                             {"versus", "Local versus"},
+                             {"host", "Host a match"},
+                             {"join", "Join a match"},
+                             {"watch", "Spectate"},
+                             {"replay", "Watch a replay"},
+                             {"", "Quit"}};
+  if (Ticket::load()) {
+    entries.insert(entries.begin(), {"rejoin", "Rejoin the match"});
+  }
   const auto last = std::ranges::find(entries, last_mode, &Entry::mode);
-  std::size_t chosen = last_mode.empty() ? 0 : static_cast<std::size_t>(last - entries.begin());
+  std::size_t chosen = last_mode.empty() || last == entries.end()
+                           ? 0
+                           : static_cast<std::size_t>(last - entries.begin());
   print("Main menu");
   while (app.next_frame()) {
     chosen = app.press.goes_back() ? entries.size() - 1

@@ -13,8 +13,8 @@
 namespace duel {
 
 inline constexpr std::string_view solo_keys =
-    "WASD or arrows: move   F: punch   G: sweep   H: fireball   Space: guard   F1: overlay   Esc: "
-    "leave";
+    "WASD, arrows: move  F: punch  G: sweep  H: fireball  Space: guard  Enter: pause  F1: overlay  "
+    "Esc: leave";
 inline constexpr std::string_view versus_keys =
     "Move, punch, sweep, fireball, guard    Player 1: WASD F G H Space    Player 2: arrows , . / M";
 inline constexpr std::string_view relay_command = "rollback relay --listen 0.0.0.0:7500";

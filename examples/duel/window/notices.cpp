@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "online/progress_text.hpp"
 #include "window/app.hpp"
 
 namespace duel {
@@ -28,8 +29,13 @@ void Notices::add(const rollback::Event& event) {
     case EventKind::resumed:
     case EventKind::disconnected:
     case EventKind::incompatible_session:
+    case EventKind::player_joined:
       held_.clear();
       add(named.to_string());
+      break;
+    case EventKind::snapshot_loaded:
+      held_.clear();
+      add("Entered the match at frame " + std::to_string(event.frame) + '.');
       break;
     case EventKind::spectator_joined:
       add("A spectator is watching.");
@@ -76,6 +82,12 @@ void Notices::draw(Canvas& canvas) {
   std::erase_if(notices_, [](const Notice& notice) { return notice.frames_left <= 0; });
 }
 
+void draw_progress(Canvas& canvas, const rollback::Progress& progress) {
+  canvas.fill({170, 210, 300, 16}, color::ink);
+  canvas.fill({170, 210, static_cast<int>(300 * progress.done / progress.total), 16}, color::panel);
+  canvas.text({Canvas::middle, 214}, progress_text(progress));
+}
+
 std::string explain(rollback::EndReason reason) {
   switch (reason) {
     case rollback::EndReason::left:
@@ -88,6 +100,8 @@ std::string explain(rollback::EndReason reason) {
       return "The other side has another version of the game.";
     case rollback::EndReason::connect_timeout:
       return "The other side did not answer.";
+    case rollback::EndReason::join_failed:
+      return "The match did not take you back.";
     case rollback::EndReason::desynced:
       return "The game went out of sync.";
     default:

@@ -5,6 +5,7 @@
 
 #include <rollback/event.hpp>
 #include <rollback/result.hpp>
+#include <rollback/session.hpp>
 
 #include "media/canvas.hpp"
 
@@ -33,6 +34,9 @@ private:
   std::deque<Notice> notices_;
   std::string held_;
 };
+
+/// A line of text on a bar.
+void draw_progress(Canvas& canvas, const rollback::Progress& progress);
 
 /// Why a match ended with no winner.
 std::string explain(rollback::EndReason reason);

@@ -3,13 +3,16 @@
 #include "window/online_match.hpp"
 
 #include <algorithm>
+#include <string>
 #include <vector>
 
 #include <rollback/spectator_session.hpp>
 
 #include "media/hud.hpp"
+#include "online/rejoin_wait.hpp"
 #include "window/match.hpp"
 #include "window/menus.hpp"
+#include "window/pause_menu.hpp"
 #include "window/tap_keeper.hpp"
 
 namespace duel {
@@ -19,13 +22,50 @@ using rollback::Address;
 using rollback::Result;
 using rollback::Room;
 
+// Only the host waits, since a room ends with its host.
+bool waits_for_rejoin(const Terms& terms, const rollback::MatchStart& start) {
+  return terms.allows_breaks && start.local_player == 0;
+}
+
 class PlayerMode final : public Mode {
 public:
   PlayerMode(App& app, Room& room, rollback::P2PSession& session, const rollback::MatchStart& start,
-             int delay)
-      : app_(app), room_(room), session_(session), start_(start), delay_(delay) {}
+             const Terms& terms)
+      : app_(app),
+        room_(room),
+        session_(session),
+        start_(start),
+        opponent_("Player " + std::to_string(2 - start.local_player)),
+        menu_(app, session, static_cast<std::size_t>(start.local_player)),
+        wait_(session, waits_for_rejoin(terms, start) ? 60 * frames_per_second : 0),
+        allows_breaks_(terms.allows_breaks),
+        delay_(terms.input_delay) {}
+
+  Result<void> take_press() override {
+    // A pause would keep out an opponent who is on the way back.
+    if (app_.press.command != Command::enter || session_.end_reason() || wait_.seconds_left()) {
+      return {};
+    }
+    if (!allows_breaks_ || session_.protocol() == rollback::Protocol::v2) {
+      notices.add("This match cannot be paused, because someone has an older duel.");
+    } else if (const Result<void> toggled = menu_.toggle(); !toggled) {
+      notices.add(explain(toggled.error()));
+    }
+    return {};
+  }
+
+  void note(const rollback::Event& event) override {
+    menu_.note(event);
+    wait_.note(event);
+    if (wait_.seconds_left()) {
+      notices.hold("Waiting for " + opponent_ + " to rejoin...");
+    }
+  }
 
   Result<void> before_tick(const State& state) override {
+    if (wait_.update(state)) {
+      notices.add(opponent_ + " did not come back.");
+    }
     if (session_.end_reason()) {
       // Ticks deliver the spectators' last frames. After that, nothing else keeps the room alive.
       if (session_.spectator_count() == 0) {
@@ -66,6 +106,11 @@ public:
   void draw() override {
     draw_hint(app_.canvas,
               session_.end_reason() ? "Enter: rematch   Esc: leave the room" : solo_keys);
+    menu_.draw();
+    if (const std::optional<int> seconds = wait_.seconds_left()) {
+      draw_hint(app_.canvas,
+                "The match ends in " + std::to_string(*seconds) + " s   Esc: leave the room");
+    }
   }
 
 private:
@@ -103,7 +148,11 @@ private:
   Room& room_;
   rollback::P2PSession& session_;
   rollback::MatchStart start_;
+  std::string opponent_;
+  PauseMenu menu_;
+  RejoinWait wait_;
   std::vector<Address> audience_;
+  bool allows_breaks_;
   int delay_;
   bool tuned_ = false;
   bool wants_rematch_ = false;
@@ -145,7 +194,8 @@ private:
 
 }  // namespace
 
-Result<bool> run_online_match(App& app, Room& room, const rollback::MatchStart& start) {
+Result<bool> run_online_match(App& app, Room& room, const rollback::MatchStart& start,
+                              const Ticket& ticket) {
   // The announcement comes from another machine, so check it.
   const std::optional<Terms> terms = Terms::read(start.settings);
   if (!terms || start.players.size() != 2 ||
@@ -169,13 +219,30 @@ Result<bool> run_online_match(App& app, Room& room, const rollback::MatchStart& 
   const TapKeeper tap_keeper;
   config.input_rules = &tap_keeper;
   config.max_spectators = start.local_player == 0 ? static_cast<int>(room_size) - 2 : 0;
-  auto session = rollback::P2PSession::create(config, start.players, room);
+  if (waits_for_rejoin(*terms, start)) {
+    config.on_disconnect = rollback::OnDisconnect::continue_without;
+  }
+  setup.rejoining = start.under_way;
+  if (setup.rejoining && !terms->allows_breaks) {
+    return no_way_back();
+  }
+  auto session = setup.rejoining ? rollback::P2PSession::join(config, start.players, room)
+                                 : rollback::P2PSession::create(config, start.players, room);
   if (!session) {
     return session.error();
   }
   setup.labels[static_cast<std::size_t>(start.local_player)] = "You";
-  PlayerMode mode(app, room, *session, start, terms->input_delay);
-  return run_match(app, *session, mode, setup);
+  PlayerMode mode(app, room, *session, start, *terms);
+  const bool may_return = terms->allows_breaks && start.local_player == 1;
+  if (may_return && !ticket.save()) {
+    mode.notices.add("The file for rejoining after a crash cannot be written.");
+  }
+  const Result<bool> stays = run_match(app, *session, mode, setup);
+  // If it was our network that failed, the host is waiting.
+  if (may_return && session->end_reason() != rollback::EndReason::timed_out) {
+    Ticket::discard();
+  }
+  return stays;
 }
 
 }  // namespace duel

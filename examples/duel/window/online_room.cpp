@@ -61,34 +61,30 @@ Result<UdpSocket> bind_towards(const Address& relay) {
   return is_here ? UdpSocket::bind(Address::from_ipv4({127, 0, 0, 1}, 0)) : UdpSocket::bind(0);
 }
 
-Result<Room> open_room(const Options& options, Role role, const Address& relay,
-                       rollback::NonBlockingSocket& socket) {
-  // A game with accounts would keep the identity, so that players can recognise each other.
-  const Result<rollback::Identity> identity = rollback::Identity::generate();
-  if (!identity) {
-    return identity.error();
-  }
+Result<Room> open_room(const Options& options, Role role, const rollback::Identity& identity,
+                       const Address& relay, rollback::NonBlockingSocket& socket) {
   const rollback::RoomConfig config{
       .relay = relay, .max_members = room_size, .timeout = std::chrono::seconds(8)};
   if (role == Role::host) {
-    return Room::host(config, *identity, socket);
+    return Room::host(config, identity, socket);
   }
   const Result<rollback::Invite> invite = rollback::Invite::parse(options.invite);
-  return invite ? Room::join(config, *identity, *invite, socket) : invite.error();
+  return invite ? Room::join(config, identity, *invite, socket) : invite.error();
 }
 
 class Lobby {
 public:
-  Lobby(App& app, Room& room, Role role) : app_(app), room_(room), role_(role) {}
+  Lobby(App& app, Room& room, Role role, Ticket ticket)
+      : app_(app), room_(room), role_(role), ticket_(std::move(ticket)) {}
 
   // Runs matches until the player leaves or the room fails.
   Result<void> run() {
-    for (;;) {
-      const Result<std::optional<MatchStart>> start = wait_for_match();
+    for (CharacterSelect select(room_, {.quick = app_.options.quick});;) {
+      const Result<std::optional<MatchStart>> start = wait_for_match(select);
       if (!start || !*start) {
         return start ? Result<void>() : start.error();
       }
-      const Result<bool> stays = run_online_match(app_, room_, **start);
+      const Result<bool> stays = run_online_match(app_, room_, **start, ticket_);
       if (!stays || !*stays) {
         return stays ? Result<void>() : stays.error();
       }
@@ -96,8 +92,7 @@ public:
   }
 
 private:
-  Result<std::optional<MatchStart>> wait_for_match() {
-    CharacterSelect select(room_, std::nullopt, {.quick = app_.options.quick});
+  Result<std::optional<MatchStart>> wait_for_match(CharacterSelect& select) {
     ready_ = false;
     status_.clear();
     while (app_.next_frame() && !app_.press.goes_back()) {
@@ -176,21 +171,24 @@ private:
   App& app_;
   Room& room_;
   Role role_;
+  Ticket ticket_;
   Character character_ = Character::monk;
   bool ready_ = false;
   std::string invite_note_;
   std::string status_;
 };
 
-Result<void> stay_in_room(App& app, Role role, const Address& relay,
-                          rollback::NonBlockingSocket& socket) {
-  Result<Room> room = open_room(app.options, role, relay, socket);
-  return room ? Lobby(app, *room, role).run() : room.error();
+Result<void> stay_in_room(App& app, Role role, const rollback::Identity& identity,
+                          const Address& relay, rollback::NonBlockingSocket& socket) {
+  Result<Room> room = open_room(app.options, role, identity, relay, socket);
+  if (!room) {
+    return room.error();
+  }
+  return Lobby(app, *room, role, {relay.to_string(), room->invite().export_secret(), identity})
+      .run();
 }
 
-}  // namespace
-
-Result<void> play_online(App& app, Role role) {
+Result<void> play_as(App& app, Role role, const rollback::Identity& identity) {
   const std::optional<Result<Address>> relay = find_relay(app);
   if (!relay || !*relay) {
     return relay ? relay->error() : Result<void>();
@@ -200,15 +198,38 @@ Result<void> play_online(App& app, Role role) {
     return udp.error();
   }
   if (app.options.link == BadLink()) {
-    return stay_in_room(app, role, **relay, *udp);
+    return stay_in_room(app, role, identity, **relay, *udp);
   }
   auto lagging =
       rollback::ImpairedSocket::create({.conditions = app.options.link.conditions()}, *udp);
   if (!lagging) {
     return lagging.error();
   }
-  const Result<void> outcome = stay_in_room(app, role, **relay, *lagging);
+  const Result<void> outcome = stay_in_room(app, role, identity, **relay, *lagging);
   send_the_rest(*lagging);
+  return outcome;
+}
+
+}  // namespace
+
+Result<void> play_online(App& app, Role role) {
+  // A game with accounts would keep the identity, so that players can recognise each other.
+  const Result<rollback::Identity> identity = rollback::Identity::generate();
+  return identity ? play_as(app, role, *identity) : identity.error();
+}
+
+// The room knows the identity, and announces the match as one that is under way.
+Result<void> rejoin(App& app) {
+  const std::optional<Ticket> ticket = Ticket::load();
+  if (!ticket) {
+    return rollback::Error(rollback::ErrorCode::file_not_found, "there is no match to rejoin");
+  }
+  app.options.relay = ticket->relay;
+  app.options.invite = ticket->invite;
+  const Result<void> outcome = play_as(app, Role::guest, ticket->identity);
+  if (!outcome && outcome.error().code() == rollback::ErrorCode::no_such_room) {
+    Ticket::discard();
+  }
   return outcome;
 }
 

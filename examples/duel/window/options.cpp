@@ -45,13 +45,14 @@ rollback::Result<void> read_value(Options& options, std::string_view name, std::
 
 rollback::Result<void> read_word(Options& options, std::string_view word) {
   if (options.mode.empty()) {
-    for (const std::string_view mode : {"bot", "versus", "host", "join", "watch", "replay"}) {
+    for (const std::string_view mode :
+         {"bot", "versus", "host", "join", "rejoin", "watch", "replay"}) {
       if (word == mode) {
         options.mode = word;
         return {};
       }
     }
-    return bad_usage("the mode must be bot, versus, host, join, watch or replay");
+    return bad_usage("the mode must be bot, versus, host, join, rejoin, watch or replay");
   }
   if ((options.mode == "join" || options.mode == "watch") && options.invite.empty()) {
     options.invite = word;

@@ -31,6 +31,7 @@ With no mode it shows a menu. A mode asks for whatever it was not given.
   bot | versus          Play on this machine
   host                  Open a room, and copy and print its invite
   join [INVITE]         Play in a room
+  rejoin                Get back into the match that you had joined, after a crash
   watch [INVITE]        Spectate in a room
   replay [FILE]         Watch a replay
 

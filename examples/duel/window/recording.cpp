@@ -18,18 +18,21 @@ std::string utf8_of(const std::filesystem::path& path) {
   return {text.begin(), text.end()};
 }
 
-std::filesystem::path replay_folder(const Options& options) {
-  if (!options.replay_folder.empty()) {
-    return path_of(options.replay_folder);
-  }
+std::filesystem::path data_folder() {
   const std::unique_ptr<char, decltype(&SDL_free)> data(SDL_GetPrefPath("rollback", "duel"),
                                                         SDL_free);
-  return path_of(data ? data.get() : "") / "replays";
+  return path_of(data ? data.get() : "");
+}
+
+std::filesystem::path replay_folder(const Options& options) {
+  return options.replay_folder.empty() ? data_folder() / "replays" : path_of(options.replay_folder);
 }
 
 rollback::Result<void> Recording::start(const std::filesystem::path& folder, const Terms& terms) {
   // The metadata is all that the viewer needs to set the match up again.
-  if (auto started = session_.start_recording({.metadata = terms.bytes()}); !started) {
+  if (auto started = session_.start_recording(
+          {.metadata = terms.bytes(), .keyframe_interval = 10 * frames_per_second});
+      !started) {
     return started;
   }
   std::error_code reported_below;

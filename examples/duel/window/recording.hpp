@@ -12,6 +12,9 @@
 
 namespace duel {
 
+/// The game's folder in the user's data.
+std::filesystem::path data_folder();
+
 /// Where matches are recorded.
 std::filesystem::path replay_folder(const Options& options);
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include <rollback/replay_session.hpp>
 
@@ -22,7 +24,7 @@ public:
 
   rollback::Result<void> take_press() override {
     constexpr int leap = 3 * frames_per_second;
-    steered_ = true;
+    const bool was_steered = std::exchange(steered_, true);
     switch (app_.press.command) {
       case Command::pause:
       case Command::pad_a:
@@ -44,11 +46,30 @@ public:
         return session_.set_speed(std::min(session_.speed() * 2, 8.0));
       case Command::down:
         return session_.set_speed(std::max(session_.speed() / 2, 0.125));
+      case Command::enter:
+        session_.set_paused(true);
+        wants_over_ = true;
+        return {};
       default:
-        steered_ = false;
+        steered_ = was_steered;
         return {};
     }
   }
+
+  // A seek must arrive first.
+  rollback::Result<void> before_tick(const State& state) override {
+    if (wants_over_ && !session_.progress() && state.frame == session_.current_frame()) {
+      wants_over_ = false;
+      if (state.phase == Phase::match_over) {
+        notices.add("The match is over here. Seek back to take over.");
+      } else {
+        taken = state;
+      }
+    }
+    return {};
+  }
+
+  [[nodiscard]] bool breaks_off() const override { return taken.has_value(); }
 
   bool moves_on(int /*frames_since_end*/) override { return false; }
 
@@ -58,7 +79,7 @@ public:
                                std::to_string(position()) + " of " + std::to_string(length_) +
                                ", speed " + (speed < 1 ? "1/" : "") +
                                std::to_string(static_cast<int>(speed < 1 ? 1 / speed : speed));
-    if (steered_) {
+    if (!session_.progress() && std::exchange(steered_, false)) {
       print(status);
     }
     Canvas& canvas = app_.canvas;
@@ -67,9 +88,11 @@ public:
     canvas.fill({0, 322, Canvas::width, 4}, color::panel);
     canvas.fill({0, 322, Canvas::width * position() / length_, 4}, color::gold);
     draw_hint(canvas,
-              "Space: pause   Comma, period: step   Left, Right: seek   Up, Down: speed   "
-              "Home: restart   Esc: leave");
+              "Space: pause  , .: step  Left, Right: seek  Up, Down: speed  Home: restart  "
+              "Enter: take over  Esc: leave");
   }
+
+  std::optional<State> taken;  // Where the player wants to take over.
 
 private:
   [[nodiscard]] int position() const { return session_.current_frame() - first_; }
@@ -83,6 +106,7 @@ private:
   rollback::Frame first_;
   rollback::Frame length_;
   bool steered_ = false;
+  bool wants_over_ = false;
 };
 
 // A file may hold anything. ReplaySession checks its content id and input size, and asks
@@ -98,8 +122,8 @@ rollback::Result<Terms> terms_of(const rollback::ReplayInfo& info) {
   if (info.config.fps != frames_per_second) {
     return refuse("it was not played at 60 frames a second");
   }
-  // A session may confirm some frames after the deciding one.
-  const int longest = longest_match(terms->settings()) + (10 * frames_per_second);
+  // The frames go on while the fight waits for a player to rejoin.
+  const int longest = longest_match(terms->settings()) + (3600 * frames_per_second);
   if (info.frame_count == 0 || info.frame_count > longest - info.first_frame) {
     return refuse(info.frame_count == 0 ? "it has no frames" : "it is longer than a match can be");
   }
@@ -117,7 +141,7 @@ rollback::Result<void> watch_replay(App& app, const std::string& file) {
   if (!terms) {
     return terms.error();
   }
-  auto session = rollback::ReplaySession::create(terms->config(), 2, *replay);
+  auto session = rollback::ReplaySession::create(terms->config(), 2, *replay, {.seek_slice = 600});
   if (!session) {
     return session.error();
   }
@@ -125,10 +149,20 @@ rollback::Result<void> watch_replay(App& app, const std::string& file) {
       !show_message(app, "Part of this replay is missing", replay->problem())) {
     return {};
   }
-  ReplayMode mode(app, *session, replay->info());
-  const rollback::Result<bool> left =
-      run_match(app, *session, mode, {.terms = *terms, .record = false});
-  return left ? rollback::Result<void>() : left.error();
+  // The player takes over the side that recorded the match.
+  const auto& recorders = replay->info().local_players;
+  const int own_slot = recorders.empty() ? 0 : recorders.front();
+  for (MatchSetup setup{.terms = *terms, .record = false};;) {
+    ReplayMode mode(app, *session, replay->info());
+    const rollback::Result<bool> takes_over = run_match(app, *session, mode, setup);
+    if (!takes_over || !mode.taken) {
+      return takes_over ? rollback::Result<void>() : takes_over.error();
+    }
+    if (const auto played = take_over(app, *terms, *mode.taken, own_slot); !played) {
+      return played;
+    }
+    setup.start = mode.taken;  // The replay goes on from where it was left.
+  }
 }
 
 }  // namespace duel
