@@ -1,6 +1,7 @@
 // Any bytes as a checkpoint, then a match of three in which one player signs whatever it likes and
 // passes on altered checkpoints, and a verifier for the replay of an honest one. Last, a player
-// who tampered with its state hands in its replay, with notes dropped, repeated and reordered.
+// who tampered with its state hands in its replay, with notes dropped, repeated and reordered,
+// and the replay of a match with a join and a repair, with any chunk edited.
 
 #include <vector>
 
@@ -47,9 +48,6 @@ class CheatScript {
 public:
   CheatScript() {
     match_[cheater].witness.reset();
-    const evidence::Terms terms{match_.setup.witness.match_id, match_.setup.witness.match_seed,
-                                evidence::hash_state(ByteVector(64), {})};
-    digest_ = terms.digest(match_.setup.config, match_.keys, {});
     run(10);
   }
 
@@ -72,7 +70,7 @@ public:
     buffer[offset] ^= std::byte{choices.among<std::uint8_t>({0, 1, 0x80})};
     std::optional<Checkpoint> edited = Checkpoint::read(Bytes(buffer).first(size), signers);
     if (edited && as_its_own) {
-      edited->sign(digest_, key_);
+      edited->sign(digests_.of(edited->part), key_);
       edited->write(buffer);
     }
     static_cast<void>(match_[cheater].channel->send(Address::from_id(choices.below(2)), 0,
@@ -106,7 +104,7 @@ private:
 
   test::SignedMatch match_{quick_signed_match()};
   detail::SigningKey key_{test::identity_number(cheater)};
-  evidence::Hash digest_{};
+  evidence::Digests digests_ = test::digests_of(match_);
   std::vector<Checkpoint> heard_;
 };
 
@@ -161,6 +159,87 @@ void hand_in_edited_replay(Choices choices) {
           "the order of the notes, and repeats, change no verdict");
 }
 
+// The cheater parts from the match and is repaired, and then the last player joins.
+struct EventfulRecord {
+  static test::SignedSetup setup() {
+    test::SignedSetup setup{.owners = {0, 1, cheater, 3}, .link = {}, .last_is_awaited = true};
+    setup.config.protocol = Protocol::native;
+    setup.config.hot_join = HotJoinMode::on;
+    setup.config.on_desync = OnDesync::repair;
+    setup.config.checksum_interval = 10;
+    return setup;
+  }
+
+  EventfulRecord() {
+    match[cheater].game.drifts_at = 30;
+    match.run(150);
+    match.join(3);
+    match.finish_at(400);
+    replays = {test::chunks_of(match.file_of(cheater)), test::chunks_of(match.file_of(3))};
+    result = result_of(replays[0]);
+    require(result.has_value(), "a match with a join and a repair is finished");
+  }
+
+  // Nothing unless the verdict is `finished`.
+  [[nodiscard]] std::optional<std::vector<std::uint64_t>> result_of(
+      const std::vector<test::LooseChunk>& chunks) const {
+    test::TallyGame game;
+    const Result<Replay> replay = Replay::parse(test::file_from(chunks));
+    const evidence::VerifyConfig config{.keys = match.keys,
+                                        .game = &game,
+                                        .config = match.setup.config,
+                                        .accept_given_states = true};
+    const Result<evidence::Verdict> verdict =
+        replay ? evidence::verify_replay(*replay, config) : replay.error();
+    if (!verdict) {
+      return std::nullopt;
+    }
+    std::ranges::for_each(verdict->findings, require_no_blame);
+    require(
+        !verdict->finished || std::ranges::count(verdict->findings, evidence::FindingKind::repaired,
+                                                 &evidence::Finding::kind) == 1,
+        "no edit hides a repair");
+    return verdict->finished ? std::optional(game.words) : std::nullopt;
+  }
+
+  test::SignedMatch match{setup()};
+  std::array<std::vector<test::LooseChunk>, 2> replays;
+  std::optional<std::vector<std::uint64_t>> result;
+};
+
+void sign_as_cheater(test::LooseChunk& chunk, const test::SignedMatch& match) {
+  std::optional<Checkpoint> checkpoint = test::checkpoint_in(chunk, match.keys.size());
+  if (checkpoint && checkpoint->signer == cheater) {
+    checkpoint->sign(test::digests_of(match).of(checkpoint->part),
+                     detail::SigningKey(test::identity_number(cheater)));
+    Checkpoint::Buffer buffer{};
+    const Bytes bytes = checkpoint->write(buffer);
+    std::ranges::copy(bytes, std::span(chunk.payload).last(bytes.size()).begin());
+  }
+}
+
+void hand_in_edited_parts(Choices choices) {
+  static const EventfulRecord record;
+  std::vector<test::LooseChunk> chunks = record.replays[choices.below(2)];
+  while (!choices.empty()) {
+    const std::size_t action = choices.below(4);
+    const auto chunk = chunks.begin() + static_cast<std::ptrdiff_t>(choices.below(chunks.size()));
+    if (action == 0) {
+      chunks.erase(chunk);
+    } else if (action == 1) {
+      const test::LooseChunk copy = *chunk;
+      chunks.insert(chunks.begin() + static_cast<std::ptrdiff_t>(choices.below(chunks.size())),
+                    copy);
+    } else {
+      const std::size_t offset = choices.number<std::uint16_t>() % chunk->payload.size();
+      chunk->payload[offset] ^= std::byte{choices.among<std::uint8_t>({1, 2, 0x40, 0x80})};
+      sign_as_cheater(*chunk, record.match);
+    }
+  }
+  const auto result = record.result_of(chunks);
+  require(!result || result == record.result, "no edit changes a finished match's result");
+}
+
 }  // namespace
 
 bool fuzz_evidence(Bytes input) {
@@ -171,6 +250,8 @@ bool fuzz_evidence(Bytes input) {
   if (const std::optional<evidence::Terms> terms = evidence::Terms::read(input)) {
     require(same_bytes(terms->note(), input), "terms encode to the same bytes");
   }
+  restart_randomness();
+  hand_in_edited_parts(Choices(input.first(std::min<std::size_t>(input.size(), 12))));
   restart_randomness();
   hand_in_edited_replay(Choices(input.first(std::min<std::size_t>(input.size(), 50))));
   CheatScript script;

@@ -56,9 +56,7 @@ inline evidence::Verdict judge(const SignedMatch& match, Bytes file, TallyGame* 
 // Lets `edit(to, checkpoint)` change each checkpoint that a machine sends. Its own are signed anew.
 template <class Edit>
 void edit_checkpoints(SignedMatch& match, std::size_t cheater, Edit edit) {
-  const evidence::Terms terms{match.setup.witness.match_id, match.setup.witness.match_seed,
-                              evidence::hash_state(ByteVector(64), {})};
-  const evidence::Hash digest = terms.digest(match.setup.config, match.keys, {});
+  const evidence::Digests digests = digests_of(match);
   match[cheater].wire.edit = [=, players = match.keys.size()](std::uint64_t to,
                                                               std::span<std::byte> packet) {
     const auto decoded = codec::channel::decode(packet);
@@ -66,7 +64,7 @@ void edit_checkpoints(SignedMatch& match, std::size_t cheater, Edit edit) {
       Checkpoint checkpoint = *Checkpoint::read(fragment->bytes, players);
       edit(to, checkpoint);
       if (checkpoint.signer == cheater) {
-        checkpoint.sign(digest, detail::SigningKey(identity_number(cheater)));
+        checkpoint.sign(digests.of(checkpoint.part), detail::SigningKey(identity_number(cheater)));
       }
       Checkpoint::Buffer written{};
       std::ranges::copy(checkpoint.write(written), packet.last(fragment->bytes.size()).begin());

@@ -1,6 +1,7 @@
 // Signed records of matches with a start state, joins and repairs.
 
 #include "tests/evidence/judging.hpp"
+#include "tests/support/command.hpp"
 
 namespace rollback::test {
 namespace {
@@ -177,6 +178,42 @@ TEST_CASE("a joiner's replay with another first state is vouched for by nobody")
   const Verdict verdict = judge_chunks(match, chunks);
   CHECK(summary_of(verdict.findings) == "dispute other_state 0; dispute other_state 1");
   CHECK(verdict.vouched_frames == 0);
+}
+
+TEST_CASE("false words about a part get nobody else blamed, and keep no honest signature out") {
+  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+    INFO("seed " << seed);
+    SignedMatch match(with_repairs(with_joins({0, 1, 2})));
+    edit_checkpoints(match, 0, [seed](std::uint64_t to, Checkpoint& checkpoint) {
+      if (checkpoint.signer != 0 || checkpoint.part.cause == evidence::Part::Cause::opening) {
+        return;
+      }
+      const auto frame = static_cast<std::uint64_t>(checkpoint.frame);
+      const std::uint64_t lie = detail::Random((frame * 16) + (seed * 4) + to).next() % 5;
+      checkpoint.part.first -= lie == 0 ? 60 : 0;
+      checkpoint.part.cause = lie == 1 ? evidence::Part::Cause::join : checkpoint.part.cause;
+      checkpoint.part.state[0] ^= lie == 2 ? std::byte{1} : std::byte{0};
+      checkpoint.joined_at = lie == 3 ? checkpoint.part.first : 0;
+      checkpoint.inputs.chains[1][0] ^= lie == 4 ? std::byte{1} : std::byte{0};
+    });
+    match.run(150);
+    match.join(2);
+    match.run(300);
+    upset_and_repair(match, 0);
+    const Frame last = finish_soon(match);
+    for (const std::size_t honest : {1U, 2U}) {
+      Verdict verdict = judge(match, match.file_of(honest));
+      const Frame first = replay_of(match, honest).info().first_frame;
+      CHECK(first + std::min(verdict.signed_frames[1], verdict.signed_frames[2]) > last);
+      while (const std::optional<evidence::Finding> found = match[honest].witness->next_finding()) {
+        verdict.findings.push_back(*found);
+      }
+      std::erase_if(verdict.findings, [](const evidence::Finding& found) {
+        return found.standing() == evidence::Standing::dispute || found.player == 0;
+      });
+      CHECK(summary_of(verdict.findings) == "");
+    }
+  }
 }
 
 TEST_CASE("a repaired match is signed to its end, and shows the repair and the desync") {
@@ -367,6 +404,41 @@ TEST_CASE("a match that allows joins and repairs, and has none, is signed in the
     CHECK(note.bytes[0] == std::byte{1});
   }
 }
+
+#ifdef ROLLBACK_TOOL
+TEST_CASE("rollback replay verify shows joins and repairs") {
+  SignedMatch match(with_repairs(with_joins({0, 1})));
+  match.run(150);
+  match.join(1);
+  match.run(300);
+  upset_and_repair(match, 1);
+  finish_soon(match);
+  const TemporaryFolder folder;
+  const auto verify = [&](std::size_t machine, const std::string& options) {
+    write_file(folder / "match.rbk", codec::bytes_text(match.file_of(machine)));
+    return run_command(ROLLBACK_TOOL, "replay verify \"" + (folder / "match.rbk").string() +
+                                          "\" --key " + match.keys[0].to_string() + " --key " +
+                                          match.keys[1].to_string() + options);
+  };
+  const auto says = [](const CommandResult& result, const std::string& text) {
+    return result.output.find(text) != std::string::npos;
+  };
+  const std::string joined = std::to_string(replay_of(match, 1).info().first_frame);
+  const std::string repaired = std::to_string(replay_of(match, 1).repairs()[0].frame);
+
+  const CommandResult text = verify(0, " --accept-given-states");
+  CHECK(text.status == 3);
+  CHECK(says(text, "All have signed that it ended there."));
+  CHECK(says(text, "Player 2 joined at frame " + joined));
+  CHECK(says(text, "dispute: The match was repaired at or before frame " + repaired));
+  CHECK(says(verify(0, " --accept-given-states --json"),
+             R"("gaps": [{"player": 1, "first": 0, "joined": )" + joined + "}]"));
+  CHECK(says(verify(1, " --accept-given-states --json"), R"("repairs": [)" + repaired +
+                                                             R"(], "first_frame": )" + joined +
+                                                             R"(, "begins_from_state": true)"));
+  CHECK(verify(1, "").status == 1);
+}
+#endif
 
 }  // namespace
 }  // namespace rollback::test

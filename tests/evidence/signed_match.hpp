@@ -13,6 +13,7 @@
 
 #include "src/basics/random.hpp"
 #include "src/crypto/key_text.hpp"
+#include "src/evidence/terms.hpp"
 #include "tests/support/protocol.hpp"
 #include "tests/support/results.hpp"
 
@@ -237,5 +238,15 @@ private:
 
   std::uint64_t restarts_ = 0;
 };
+
+// What its signatures are bound to, if the games began as they were made.
+inline evidence::Digests digests_of(const SignedMatch& match) {
+  const SignedSetup& setup = match.setup;
+  const std::vector<std::byte> state(setup.config.max_state_size);
+  return {{setup.witness.match_id, setup.witness.match_seed, evidence::hash_state(state, {})},
+          setup.config,
+          match.keys,
+          {}};
+}
 
 }  // namespace rollback::test
