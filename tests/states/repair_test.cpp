@@ -164,6 +164,27 @@ TEST_CASE("a machine that withholds its vote costs nobody else their place") {
   }
 }
 
+TEST_CASE("a repair beyond a wait does not keep the load timeout from running") {
+  Match match = repairing(3, wifi_link);
+  for (const auto& machine : match.machines()) {
+    machine->config.input_delay = 20;
+    machine->config.load_timeout = 5s;
+  }
+  match.run(1100ms);
+  upset(match, 1);
+  // The checksum of frame 60 differs, and the repair is then written on a row beyond 75.
+  for (const auto& machine : match.machines()) {
+    must(machine->session->wait_at(75));
+  }
+  must(match[0].session->ready());
+  must(match[1].session->ready());
+  match.run(8s);
+  CHECK(match[0].first(EventKind::loading).frame == 75);
+  CHECK(match[2].session->end_reason() == EndReason::removed);
+  CHECK(match[1].first(EventKind::repaired).frame > 75);
+  check_in_sync(match, {0, 1});
+}
+
 TEST_CASE("a join and a repair may come at the same time") {
   for (std::uint64_t seed = 0; seed < seeds(30); ++seed) {
     INFO("seed " << seed);

@@ -65,6 +65,11 @@ struct Group {
     return repairing || (inputs.present() >= hold_frame && stop_frame == Streams::never);
   }
 
+  // A repair can be decided for a frame beyond a pause or a wait, which then come first.
+  [[nodiscard]] bool at_repair() const noexcept {
+    return repairing && inputs.confirmed() >= barrier;
+  }
+
   // Whether frames are still to be played, and `machine` keeps the next one from settling.
   [[nodiscard]] bool lags(std::size_t machine) const noexcept {
     if (stage != Stage::playing || held()) {

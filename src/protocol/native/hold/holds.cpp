@@ -38,7 +38,7 @@ bool Holds::review(SlotSet present, Duration elapsed) noexcept {
 
 // A liar could release every machine but this one, which the others would then remove for stalling.
 void Holds::watch_those_ahead(SlotSet present, Duration elapsed) noexcept {
-  const Frame frame = group_.repairing ? group_.barrier + 1 : group_.hold_frame;
+  const Frame frame = group_.at_repair() ? group_.barrier + 1 : group_.hold_frame;
   bool behind = false;
   for (const std::size_t member : group_.held() ? present : SlotSet()) {
     const wire::Waits waits = group_.waits_of(member);
@@ -49,7 +49,7 @@ void Holds::watch_those_ahead(SlotSet present, Duration elapsed) noexcept {
 }
 
 void Holds::raise_waits() noexcept {
-  const Frame frame = group_.repairing ? group_.barrier + 1 : group_.inputs.present();
+  const Frame frame = group_.at_repair() ? group_.barrier + 1 : group_.inputs.present();
   for (const std::size_t machine : announced_ - group_.awaited) {
     group_.raise(machine, {.kind = EventKind::loaded, .frame = frame});
   }

@@ -52,7 +52,7 @@ bool LoadWait::review(SlotSet present, Duration elapsed) noexcept {
   if (frame < group_.inputs.present() || (group_.waits.loaded >= frame && needless)) {
     group_.waits.passed = std::max(group_.waits.passed, frame);
     frame_.reset();
-  } else if (reached && !group_.repairing) {
+  } else if (reached && !group_.at_repair()) {
     waited_ += elapsed;
     group_.awaited = group_.awaited | loading;
     group_.overdue = waited_ >= load_timeout_ ? group_.overdue | loading : group_.overdue;

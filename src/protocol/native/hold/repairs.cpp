@@ -171,7 +171,7 @@ void Repairs::await_others(const Label& winner, SlotSet voters) noexcept {
 }
 
 std::optional<Errand> Repairs::errand() const noexcept {
-  if (!group_.repairing || group_.inputs.confirmed() + 1 != round_.frame) {
+  if (!group_.at_repair()) {
     return std::nullopt;
   }
   if (round_.wants_state) {
