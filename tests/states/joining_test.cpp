@@ -233,5 +233,21 @@ TEST_CASE("what needs the native protocol is refused in v2, by name") {
   }
 }
 
+TEST_CASE("a joiner waits for a match that stands still, but not for ever") {
+  MatchSetup setup = native_setup(2, wifi_link);
+  setup.config.connect_timeout = 2s;
+  setup.config.load_timeout = 5s;
+  setup.config.pause_budget = 3s;
+  Match match(setup);
+  keep_slot_for(match, 1);
+  match.run(1s);
+  must(match[0].session->wait_at(100));
+  match[1].rejoin();
+  match.run(9s);
+  CHECK(!match[1].session->end_reason());
+  match.run(2s);
+  CHECK(match[1].session->end_reason() == EndReason::join_failed);
+}
+
 }  // namespace
 }  // namespace rollback::test

@@ -27,6 +27,8 @@ Newcomer::Newcomer(const MatchParts& parts, Group& group, Courier& courier,
       courier_(courier),
       catch_up_(parts.config, group, courier, backlog),
       transfer_time_(transfer_time_of(parts.config.max_state_size)),
+      load_timeout_(parts.config.load_timeout),
+      pause_budgets_(parts.config.pause_budget * static_cast<int>(group.layout.others.size())),
       eligible_(parts.roster.coordinator
                     ? SlotSet::only(group.layout.from_roster(*parts.roster.coordinator))
                     : group.layout.others) {
@@ -64,13 +66,18 @@ void Newcomer::review() noexcept {
   send_joins();
 }
 
-// A match that is paused writes no rows, so it cannot let us in.
+// A match that is paused writes no rows, so it cannot let us in. But no honest one stays so for
+// ever.
 void Newcomer::count_time() noexcept {
   const Duration now = group_.now();
   const Duration elapsed = now - reviewed_at_.value_or(now);
   reviewed_at_ = now;
-  if (now - longest_gap_in_progress > catch_up_.progressed_at() &&
-      !(sponsor_ && words_[*sponsor_].holding)) {
+  if (now - longest_gap_in_progress <= catch_up_.progressed_at()) {
+    return;
+  }
+  if (sponsor_ && words_[*sponsor_].holding && held_ - pause_budgets_ < load_timeout_) {
+    held_ += elapsed;
+  } else {
     idle_ += elapsed;
     idle_with_sponsor_ += elapsed;
   }

@@ -56,6 +56,8 @@ private:
   Courier& courier_;
   CatchUp catch_up_;
   Duration transfer_time_;
+  Duration load_timeout_;
+  Duration pause_budgets_;  // Of all other machines.
   std::uint16_t alignment_ = 0;
   SlotSet eligible_;  // To be the sponsor.
   SlotSet tried_;
@@ -68,6 +70,7 @@ private:
   std::optional<Duration> reviewed_at_;
   Duration idle_{};               // All the time in which nothing got on.
   Duration idle_with_sponsor_{};  // The same, since it was chosen.
+  Duration held_{};  // All the time in which a sponsor has said that its match stands still.
   Duration join_at_ = Duration::min();
   wire::Join::Wish wish_ = wire::Join::Wish::nothing;  // As last sent.
 };
