@@ -225,7 +225,8 @@ void NativeAudience::attend_newcomer(Seat& seat, Guest& guest) noexcept {
     return;
   }
   const bool has_nothing = !notice.from_zero && !notice.offer && watch.start == no_frame;
-  if (has_nothing || !begun) {
+  // No offer is made before a Watch has come, and that wait is not our doing.
+  if ((has_nothing && guest.channel.heard()) || !begun) {
     guest.waited_since = context().now;
   }
   if (ending() && released() == log().newest() && (has_nothing || watch.start != no_frame)) {
