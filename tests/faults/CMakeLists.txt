@@ -6,13 +6,21 @@ rollback_add_program(fault_sim
   main.cpp
   plan.cpp
   signing.cpp
+  state_checks.cpp
+  state_faults.cpp
+  waits.cpp
   world.cpp
   ../support/allocations.cpp)
 set_source_files_properties(../support/allocations.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 rollback_use_internals(fault_sim)
 target_link_libraries(fault_sim PRIVATE rollback::evidence)
+if(TARGET rollback::zstd)
+  target_link_libraries(fault_sim PRIVATE rollback::zstd)
+  target_compile_definitions(fault_sim PRIVATE ROLLBACK_HAS_ZSTD)
+endif()
 
-add_test(NAME faults COMMAND fault_sim native 0 300)
+add_test(NAME faults COMMAND fault_sim native 0 150)
+add_test(NAME faults_states COMMAND fault_sim states 0 150)
 add_test(NAME faults_v2 COMMAND fault_sim v2 0 300)
 add_test(NAME faults_mixed COMMAND fault_sim mixed 0 60)
 
@@ -20,4 +28,4 @@ add_test(NAME faults_mixed COMMAND fault_sim mixed 0 60)
 foreach(seed 5052 22033 31631 36735)
   add_test(NAME faults_seed_${seed} COMMAND fault_sim native ${seed})
 endforeach()
-set_tests_properties(faults faults_v2 faults_mixed PROPERTIES TIMEOUT 600)
+set_tests_properties(faults faults_states faults_v2 faults_mixed PROPERTIES TIMEOUT 600)

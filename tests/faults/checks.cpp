@@ -15,12 +15,6 @@ Frame healthy_speed(const Config& config) {
   return config.max_prediction >= 8 ? config.fps * 8 / 10 : 5;
 }
 
-bool lacks(const World& world, const History& history, std::size_t machine, Frame frame) {
-  const auto slot = std::ranges::find(world.plan.owners, machine) - world.plan.owners.begin();
-  return (history.at(frame).absent >> slot) % 2 == 1 ||
-         (frame == 0 && (history.cut_at_start >> machine) % 2 == 1);
-}
-
 [[noreturn]] void differ(const History& one, const std::string& other, Frame frame) {
   throw World::Violation("machine " + std::to_string(one.machine) + " differs from " + other +
                          " at frame " + std::to_string(frame));
@@ -50,17 +44,28 @@ void compare_players(const World& world, const History& one, const History& othe
 // The newest state covers all before it. After a split, a spectator may have taken frames from both
 // sides before it could know that they differ. It then says so, and ends.
 void compare_with_hosts(const World& world, const History& viewer) {
-  const Frame last = std::min(viewer.end(), viewer.disputed.value_or(viewer.end())) - 1;
+  Frame last = std::min(viewer.end(), viewer.disputed.value_or(viewer.end())) - 1;
+  // It needs 128 frames to tell that one of its hosts has dropped a player falsely.
+  if (world.plan.states() && !world.plan.keeps_everyone() && !viewer.disputed &&
+      world.plan.machines[viewer.machine].hosts.size() > 1) {
+    last -= 128;
+  }
   const auto served_it = [&](const History& host) {
     return std::ranges::count(world.plan.machines[viewer.machine].hosts, host.machine) > 0 &&
-           host.first() == 0 && host.end() > last && host.at(last).hash == viewer.at(last).hash;
+           host.has(last) && host.at(last).hash == viewer.at(last).hash;
   };
-  if (last >= 0 && std::ranges::none_of(world.histories, served_it)) {
+  if (viewer.has(last) && std::ranges::none_of(world.histories, served_it)) {
     differ(viewer, "each of its hosts", last);
   }
 }
 
 }  // namespace
+
+bool lacks(const World& world, const History& history, std::size_t machine, Frame frame) {
+  const auto slot = std::ranges::find(world.plan.owners, machine) - world.plan.owners.begin();
+  return (history.at(frame).absent >> slot) % 2 == 1 ||
+         (frame == 0 && (history.cut_at_start >> machine) % 2 == 1);
+}
 
 void check_recovery(World& world) {
   std::string slow;
@@ -79,6 +84,9 @@ void check_recovery(World& world) {
       if (machine.running() && machine.session()->confirmed_frame() - before[machine.index] <
                                    healthy_speed(machine.plan.config)) {
         slow = machine.name();
+        healthy = 0;
+      } else if (machine.running() && (machine.waits.waiting() || machine.loader)) {
+        slow = machine.name() + ", which waits,";
         healthy = 0;
       }
     }
@@ -145,17 +153,21 @@ void check_ending(World& world, Frame last) {
     }
     world.run(250ms);
   }
+  if (!world.plan.survivable) {
+    return;
+  }
   const History* survivor = nullptr;
   for (Machine& machine : world.machines) {
-    // A spectator may have depended on the casualty.
-    const bool excused = world.plan.is_casualty(machine.index) ||
-                         (!world.plan.casualties.empty() && !machine.player);
-    if (world.plan.survivable && !excused &&
-        (machine.session()->end_reason() != EndReason::finished ||
-         machine.session()->confirmed_frame() != last)) {
+    // A spectator may have depended on the casualty, or met hosts that were out of sync.
+    const bool excused =
+        world.plan.is_casualty(machine.index) ||
+        (!machine.player && (!world.plan.casualties.empty() || machine.history->refused)) ||
+        (machine.plan.reserved && world.a_join_was_aborted);
+    if (!excused && (machine.session()->end_reason() != EndReason::finished ||
+                     machine.session()->confirmed_frame() != last)) {
       throw World::Violation(machine.name() + " did not survive brief faults");
     }
-    if (world.plan.survivable && !excused && machine.player) {
+    if (!excused && machine.player) {
       survivor = survivor != nullptr ? survivor : machine.history;
       if (machine.history->at(last).hash != survivor->at(last).hash) {
         differ(*machine.history, "another survivor", last);

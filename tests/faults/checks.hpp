@@ -6,6 +6,9 @@
 
 namespace rollback::test::faults {
 
+// Whether `history` had `machine` as absent at `frame`.
+bool lacks(const World& world, const History& history, std::size_t machine, Frame frame);
+
 // Runs until every session either plays at a healthy speed, steadily, or has ended.
 void check_recovery(World& world);
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <variant>
 
+#include "tests/faults/state_faults.hpp"
 #include "tests/support/results.hpp"
 
 namespace rollback::test::faults {
@@ -125,7 +126,7 @@ void change_delay(World& world) {
   const int delay = one_of(world.random, {0, 1, 4, 12, 30});
   if (machine.running()) {
     world.log(machine.name() + " sets a delay of " + std::to_string(delay));
-    world.delays[slot].reset();
+    world.script.delays[slot].reset();
     must(machine.player->set_input_delay(static_cast<int>(slot), delay));
   }
 }
@@ -242,6 +243,13 @@ void stop_machine(World& world, Machine& casualty) {
 
 void inject_fault(World& world) {
   using Fault = void (*)(World&);
+  if (world.plan.states()) {
+    if (world.random.chance(0.4)) {
+      rejoin(world);
+      world.run(up_to(world.random, 200ms + (10 * world.plan.link.delay)));
+    }
+    stir_states(world);
+  }
   if (world.plan.survivable) {
     one_of<Fault>(world.random, {change_link, narrow_uplink, start_spikes, partition, pause_machine,
                                  change_delay})(world);
@@ -259,7 +267,17 @@ void inject_fault(World& world) {
   world.run(up_to(world.random, one_of(world.random, {50ms, 500ms, 3000ms})));
 }
 
+void stir_before_finish(World& world) {
+  if (!world.plan.survivable) {
+    rejoin(world);
+  }
+  stir_states(world);
+}
+
 void fail_for_good(World& world) {
+  if (world.plan.states() && !world.last_frame) {
+    stir_states(world);
+  }
   for (const std::size_t casualty : world.plan.casualties) {
     Machine& machine = world.machines[casualty];
     if (!world.plan.native() || world.random.chance(0.4)) {
@@ -280,7 +298,7 @@ void fail_for_good(World& world) {
 void break_a_link(World& world) {
   std::vector<const Machine*> survivors;
   for (const Machine& machine : world.machines) {
-    if (machine.player && !world.plan.is_casualty(machine.index)) {
+    if (machine.player && !machine.joining && !world.plan.is_casualty(machine.index)) {
       survivors.push_back(&machine);
     }
   }
@@ -312,6 +330,9 @@ void heal(World& world) {
   must(world.network.set_conditions({.delay = 10ms, .jitter = 2ms}));
   for (Machine& machine : world.machines) {
     machine.loading_until = {};
+    if (machine.history != nullptr) {
+      machine.history->refuses_states = false;
+    }
     machine.next_tick = std::min(machine.next_tick, world.now() + 20ms);
   }
 }

@@ -7,6 +7,9 @@ namespace rollback::test::faults {
 // Breaks something at random, and lets the match run on for a while.
 void inject_fault(World& world);
 
+// Leaves pauses, waits, repairs and joins unfinished for the finish to meet.
+void stir_before_finish(World& world);
+
 // Makes each casualty deaf or mute, or stops it. Once they have been timed out, they all crash.
 void fail_for_good(World& world);
 

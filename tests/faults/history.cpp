@@ -10,8 +10,8 @@
 namespace rollback::test::faults {
 namespace {
 
-// A large state is marked this often, so that every fragment of a snapshot is checked.
-constexpr std::size_t filler_stride = 500;
+// A large state is marked this often, so that every piece of a transfer is checked.
+constexpr std::size_t filler_stride = 250;
 
 std::uint64_t mix(std::uint64_t hash, std::span<const Input> inputs) {
   for (const Input& input : inputs) {
@@ -32,51 +32,74 @@ void press(std::size_t slot, Frame frame, std::span<std::byte> input) {
   std::ranges::generate(input, [&] { return static_cast<std::byte>(random.next()); });
 }
 
+// Two of three blocks never change, so a transfer can leave them out.
+std::byte History::filler_at(std::size_t offset) const {
+  const std::uint64_t changing = offset / 4096 % 3 == 0 ? state_.hash + state_.drift : 0;
+  return static_cast<std::byte>(changing + (offset / filler_stride));
+}
+
+std::size_t History::size_of_state() const {
+  const std::size_t spare = script_->size_varies ? (script_->state_size - sizeof(State)) / 2 : 0;
+  return script_->state_size - static_cast<std::size_t>((state_.hash + state_.drift) % (spare + 1));
+}
+
 std::size_t History::save(std::span<std::byte> buffer) {
   std::memcpy(buffer.data(), &state_, sizeof(state_));
-  for (std::size_t offset = sizeof(state_); offset < buffer.size(); offset += filler_stride) {
-    buffer[offset] = static_cast<std::byte>(state_.hash + (offset / filler_stride));
+  const std::size_t size = size_of_state();
+  for (std::size_t offset = sizeof(state_); offset < size; offset += filler_stride) {
+    buffer[offset] = filler_at(offset);
   }
-  return buffer.size();
+  return size;
 }
 
 void History::load(Bytes saved) {
   std::memcpy(&state_, saved.data(), sizeof(state_));
+  bool whole = saved.size() == size_of_state();
   for (std::size_t offset = sizeof(state_); offset < saved.size(); offset += filler_stride) {
-    require(saved[offset] == static_cast<std::byte>(state_.hash + (offset / filler_stride)),
-            "loaded a damaged state", shown_frame());
+    whole = whole && saved[offset] == filler_at(offset);
   }
+  require(whole, "loaded a damaged state", shown_frame());
 }
 
 Checksum History::checksum(Bytes saved) const {
   return checksum_of(saved.first(sizeof(State)));
 }
 
+bool History::is_valid(Bytes saved) const {
+  return saved.size() >= sizeof(State) && !refuses_states;
+}
+
 void History::advance(const Step& step) {
   const UncountedAllocations bookkeeping;
   require(step.frame == state_.frame, "ran a frame on another frame's state", step.frame);
-  const auto index = static_cast<std::size_t>(state_.frame);
-  simulated_.resize(std::max(simulated_.size(), index + 2));
-  simulated_[index] = state_.hash;
-  state_ = {state_.frame + 1, mix(state_.hash, step.inputs)};
-  simulated_[index + 1] = state_.hash;
-  if (step.frame >= first_ && step.frame < end()) {
-    require(state_.hash == at(step.frame).hash, "changed a confirmed frame", step.frame);
+  Run& run = run_of(step.frame);
+  run.before = state_;
+  state_ = {state_.frame + 1, mix(state_.hash, step.inputs), state_.drift};
+  if (const auto upset = upsets.find(step.frame); upset != upsets.end()) {
+    state_.drift = detail::Random(state_.drift + upset->second).next();
+  }
+  run.after = state_;
+  if (has(step.frame)) {
+    require(state_.hash == at(step.frame).hash && state_.drift == at(step.frame).drift,
+            "changed a confirmed frame", step.frame);
   }
 }
 
 void History::on_confirmed(const ConfirmedFrame& confirmed) noexcept {
   const UncountedAllocations bookkeeping;
   const Frame frame = confirmed.frame;
-  const auto index = static_cast<std::size_t>(frame);
+  const Run& run = run_of(frame);
   first_ = confirmed_.empty() ? frame : first_;
-  if (frame != end() || index + 1 >= simulated_.size()) {
+  if (frame != end() || run.before.frame != frame) {
     require(false, "confirmed a frame out of order, or before simulating it", frame);
     return;
   }
   // A joiner starts from a snapshot, which the comparison with the other machines vouches for.
-  const State before{frame, confirmed_.empty() ? simulated_[index] : confirmed_.back().hash};
-  Confirmed result{.hash = mix(before.hash, confirmed.inputs)};
+  const State before{frame, confirmed_.empty() ? run.before.hash : confirmed_.back().hash,
+                     run.before.drift};
+  Confirmed result{.hash = mix(before.hash, confirmed.inputs),
+                   .drift = run.after.drift,
+                   .drift_before = before.drift};
   for (std::size_t slot = 0; const Input& input : confirmed.inputs) {
     const bool absent = input.status == InputStatus::disconnected;
     result.absent |= absent ? 1U << slot : 0U;
@@ -87,7 +110,7 @@ void History::on_confirmed(const ConfirmedFrame& confirmed) noexcept {
     made_up_ &= ~result.absent;
     ++slot;
   }
-  require(result.hash == simulated_[index + 1], "differs from an offline run", frame);
+  require(result.hash == run.after.hash, "differs from an offline run", frame);
   require(!confirmed.checksum ||
               *confirmed.checksum == checksum_of(std::as_bytes(std::span(&before, 1))),
           "reported the checksum of another state", frame);
@@ -110,10 +133,10 @@ void History::check_pressed(std::size_t slot, Frame frame, Bytes input) {
 }
 
 bool History::was_pressed(std::size_t slot, Frame frame, Bytes input) const {
-  const std::optional<int> delay = (*delays_)[slot];
+  const std::optional<int> delay = script_->delays[slot];
   std::array<std::byte, limits::max_input_size> buffer{};
   const std::span<std::byte> pressed = std::span(buffer).first(input.size());
-  if (delay && frame >= *delay) {
+  if (delay && frame - script_->first_frame >= *delay) {
     press(slot, frame - *delay, pressed);
   }
   return !delay || std::ranges::equal(pressed, input);

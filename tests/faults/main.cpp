@@ -11,6 +11,7 @@
 #include "tests/faults/checks.hpp"
 #include "tests/faults/faults.hpp"
 #include "tests/faults/signing.hpp"
+#include "tests/faults/state_checks.hpp"
 #include "tests/support/results.hpp"
 #include "tests/support/seeds.hpp"
 
@@ -20,7 +21,8 @@ namespace {
 void play(std::uint64_t seed, Protocols protocols, bool verbose, Tally& tally) {
   World world(seed, protocols, verbose, tally);
   const Plan& plan = world.plan;
-  world.run(up_to(world.random, 3s));
+  // A start from a state is over within a second or so.
+  world.run(up_to(world.random, plan.states() && world.random.chance(0.3) ? 500ms : 3s));
   for (std::size_t fault = 0; fault < plan.faults; ++fault) {
     inject_fault(world);
   }
@@ -44,8 +46,14 @@ void play(std::uint64_t seed, Protocols protocols, bool verbose, Tally& tally) {
     check_recovery(world);
   }
   check_majority(world);
+  check_no_drift(world);
   check_return(world);
-  const Frame last = call_finish(world, fail_at_finish ? 10 : 0);
+  Frame ahead = fail_at_finish ? 10 : 0;
+  if (plan.states() && world.random.chance(0.5)) {
+    stir_before_finish(world);
+    ahead = one_of(world.random, {0, 10, 70});
+  }
+  const Frame last = call_finish(world, ahead);
   if (fail_at_finish) {
     must(world.network.set_conditions(plan.link));
     world.run(up_to(world.random, 200ms));
@@ -55,6 +63,8 @@ void play(std::uint64_t seed, Protocols protocols, bool verbose, Tally& tally) {
   check_ending(world, last);
   check_channels(world);
   check_agreement(world);
+  check_repairs(world);
+  tally.replays += check_replays(world);
   tally.signed_replays += check_signed_replays(world);
   tally.queue_drops += world.network.stats().queue_drops;
 }
@@ -99,6 +109,11 @@ int play_all(Protocols protocols, std::uint64_t first, std::uint64_t count) {
   show("losses of a machine that a session outlived", tally.drops);
   show("datagrams that a full uplink dropped", tally.queue_drops);
   show("joins", tally.joins);
+  show("spectators that began with a state", tally.late_spectators);
+  show("repairs that a session followed", tally.repairs);
+  show("pauses that a session followed", tally.pauses);
+  show("waits for a machine to load", tally.loads);
+  show("replays that were played back", tally.replays);
   show("confirming ticks with a link that went through other machines", tally.detoured_frames);
   show("signed replays that were verified", tally.signed_replays);
   show("sessions that finished", tally.finishes);
@@ -106,9 +121,12 @@ int play_all(Protocols protocols, std::uint64_t first, std::uint64_t count) {
   show("failures", failures);
   // A long run that never got this far has tested less than it seems.
   const bool shallow =
-      count >= 100 && (tally.drops == 0 || tally.joins == 0 || tally.spectated_frames == 0 ||
-                       tally.finishes == 0 || tally.signed_replays == 0 || tally.queue_drops == 0 ||
-                       (protocols == Protocols::native && tally.detoured_frames == 0));
+      count >= 100 &&
+      (tally.drops == 0 || tally.joins == 0 || tally.spectated_frames == 0 || tally.finishes == 0 ||
+       tally.signed_replays == 0 || tally.queue_drops == 0 ||
+       (protocols == Protocols::native && tally.detoured_frames == 0) ||
+       (protocols == Protocols::states && std::min({tally.repairs, tally.pauses, tally.loads,
+                                                    tally.replays, tally.late_spectators}) == 0));
   return failures > 0 || shallow ? 1 : 0;
 }
 
@@ -117,14 +135,15 @@ int play_all(Protocols protocols, std::uint64_t first, std::uint64_t count) {
 
 int main(int argc, char** argv) {
   using namespace rollback::test::faults;
-  constexpr std::array<std::string_view, 3> names{"native", "v2", "mixed"};
+  constexpr std::array<std::string_view, 4> names{"native", "v2", "mixed", "states"};
   const auto protocols =
       static_cast<std::size_t>(std::ranges::find(names, argc > 1 ? argv[1] : "") - names.begin());
   const auto first = argc == 3 || argc == 4 ? number(argv[2]) : std::nullopt;
   const auto count = argc == 4 ? number(argv[3]) : std::optional<std::uint64_t>(1);
   if (protocols == names.size() || !first || !count) {
-    std::fputs("Usage: fault_sim native|v2|mixed SEED [COUNT]. One seed alone prints its story.\n",
-               stderr);
+    std::fputs(
+        "Usage: fault_sim native|states|v2|mixed SEED [COUNT]. One seed alone prints its story.\n",
+        stderr);
     return 2;
   }
   return play_all(static_cast<Protocols>(protocols), *first, rollback::test::seeds(*count));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <sstream>
 
+#include <rollback/zstd.hpp>
+
 #include "tests/faults/history.hpp"
 
 namespace rollback::test::faults {
@@ -85,6 +87,58 @@ void choose_protocols(Random& random, Plan& plan) {
   }
 }
 
+std::size_t any_state_size(Random& random, const Plan& plan) {
+  // Only a state above 2 MiB has every level of hashes.
+  if (plan.machines.size() <= 3 && random.chance(0.004)) {
+    return 2'200'000;
+  }
+  return random.chance(0.05)
+             ? 100'000
+             : one_of<std::size_t>(random, {sizeof(State), 700, 6000, 9000, 20'000});
+}
+
+// A match of brief faults must also survive a join.
+void reserve_a_place(Random& random, Plan& plan) {
+  MachinePlan& last = plan.machines[plan.playing_machines - 1];
+  if (plan.keeps_everyone() && last.config.hot_join == HotJoinMode::on &&
+      last.config.max_spectators == 0 && random.chance(0.5)) {
+    last.reserved = true;
+  }
+}
+
+void choose_states(Random& random, Plan& plan) {
+  reserve_a_place(random, plan);
+  const std::size_t size = any_state_size(random, plan);
+  const bool repairs = plan.machines[0].config.checksum_interval > 0 && random.chance(0.7);
+  const int max_repairs = plan.survivable ? 1000 : one_of(random, {1, 3, 3});
+  const Duration pause_budget = one_of(random, {0ms, 300ms, 2000ms, 6000ms});
+  const std::size_t starter = random.below(plan.owners.size());
+  const bool starts = !plan.machines[plan.owners[starter]].reserved && random.chance(0.35);
+  plan.first_frame = starts ? one_of(random, {0, 1, 59, 1000, limits::max_starting_frame}) : 0;
+  plan.state_size_varies = random.chance(0.4);
+  const bool short_history = random.chance(0.3);
+  for (MachinePlan& machine : plan.machines) {
+    Config& config = machine.config;
+    config.max_state_size = size;
+    config.on_desync = repairs ? OnDesync::repair : OnDesync::report;
+    config.max_repairs = max_repairs;
+    config.pause_budget = pause_budget;
+    config.starting_player = starts ? static_cast<int>(starter) : -1;
+    config.starting_frame = &machine == &plan.machines[plan.owners[starter]] ? plan.first_frame : 0;
+    config.spectator_history = short_history ? 1s : config.spectator_history;
+    if (!machine.hosts.empty()) {
+      machine.start = up_to(random, 10s);
+      machine.starts_live = random.chance(0.5);
+    }
+    machine.records = random.chance(0.3) && !plan.signs;
+    // Drawn in any case, so that the rest of the plan is the same without zstd.
+    [[maybe_unused]] const bool compresses = random.chance(0.5);
+#ifdef ROLLBACK_HAS_ZSTD
+    config.zstd = compresses ? zstd() : nullptr;
+#endif
+  }
+}
+
 }  // namespace
 
 LinkConditions random_link(Random& random) {
@@ -133,6 +187,10 @@ Plan make_plan(Random& random, Protocols protocols) {
     choose_casualties(random, plan);
   }
   choose_protocols(random, plan);
+  plan.signs = plan.channelled && shared.checksum_interval > 0;
+  if (plan.states()) {
+    choose_states(random, plan);
+  }
   return plan;
 }
 
@@ -143,7 +201,10 @@ std::string describe(const Plan& plan) {
        << plan.channelled << ", hot-join " << (shared.hot_join == HotJoinMode::on) << ", "
        << shared.fps << " fps, window " << shared.max_prediction << ", checksums every "
        << shared.checksum_interval << ", timeout " << shared.disconnect_timeout / 1ms
-       << " ms, link " << plan.link.delay / 1ms << " ms losing " << plan.link.loss
+       << " ms, link " << plan.link.delay / 1ms << " ms losing " << plan.link.loss << ", state "
+       << shared.max_state_size << " bytes, repairs "
+       << (shared.on_desync == OnDesync::repair ? shared.max_repairs : 0) << ", pause budget "
+       << shared.pause_budget / 1ms << " ms, starting player " << shared.starting_player
        << ", slots of machines";
   for (const std::size_t owner : plan.owners) {
     text << ' ' << owner;
@@ -152,7 +213,7 @@ std::string describe(const Plan& plan) {
     text << "\nmachine " << index++ << ": delay " << machine.config.input_delay << ", run-ahead "
          << machine.config.run_ahead << ", saves every " << machine.config.save_interval
          << (machine.config.on_disconnect == OnDisconnect::halt ? ", halts" : "")
-         << (machine.reserved ? ", reserved" : "");
+         << (machine.reserved ? ", reserved" : "") << (machine.starts_live ? ", live" : "");
     for (const std::size_t host : machine.hosts) {
       text << ", watches " << host;
     }

@@ -29,13 +29,16 @@ inline Duration up_to(Random& random, Duration longest) {
 }
 
 // What the players' machines speak. In a mixed match some offer the native protocol, in vain.
-enum class Protocols { native, v2, mixed };
+// With `states` the match is native, and also moves states, repairs, pauses and waits.
+enum class Protocols { native, v2, mixed, states };
 
 struct MachinePlan {
   Config config;
   std::vector<std::size_t> hosts;  // Not empty for a spectator.
   bool reserved = false;           // It starts outside the match.
   bool ignores_pacing = false;
+  bool records = false;
+  bool starts_live = false;
   double clock_rate = 1;
   Duration clock_offset{};
   Duration start{};
@@ -55,9 +58,13 @@ struct Plan {
   std::vector<MachinePlan> machines;  // Players first, then spectators.
   std::size_t playing_machines = 0;
   std::size_t faults = 0;
+  Frame first_frame = 0;
+  bool state_size_varies = false;
+  bool signs = false;
 
   [[nodiscard]] bool keeps_everyone() const { return survivable && casualties.empty(); }
-  [[nodiscard]] bool native() const { return protocols == Protocols::native; }
+  [[nodiscard]] bool native() const { return protocols == Protocols::native || states(); }
+  [[nodiscard]] bool states() const { return protocols == Protocols::states; }
   [[nodiscard]] bool is_casualty(std::size_t machine) const {
     return std::ranges::count(casualties, machine) > 0;
   }

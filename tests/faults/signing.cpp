@@ -33,6 +33,11 @@ void judge(const World& world, std::size_t machine, const evidence::Finding& fin
   const bool from_a_drop =
       finding.kind == evidence::FindingKind::record_differs ||
       (finding.kind == evidence::FindingKind::input_dispute && world.plan.native());
+  using enum evidence::FindingKind;
+  const std::array from_an_upset{wrong_state, state_dispute, other_state, repaired};
+  if (world.first_upset && std::ranges::count(from_an_upset, finding.kind) > 0) {
+    return;
+  }
   if (!from_a_drop || world.plan.keeps_everyone()) {
     throw World::Violation("machine " + std::to_string(machine) + " found: " + finding.to_string());
   }
@@ -44,7 +49,9 @@ void start_signing(const World& world, Machine& machine, std::span<const Player>
   const std::vector<PublicKey> keys = keys_of(world.plan);
   machine.witness = must(evidence::Witness::create(
       {.keys = keys,
-       .recording = {.buffer_size = 1U << 17U, .history_size = 0, .state_memory = 0},
+       .recording = {.buffer_size = (1U << 17U) + (2 * world.script.state_size),
+                     .history_size = 0,
+                     .state_memory = 0},
        .shared_part = without_filler},
       identity_of(machine.index), machine.plan.config, players, *machine.player, *machine.history,
       *machine.channel));
@@ -79,13 +86,13 @@ std::uint64_t check_signed_replays(World& world) {
     if (!is_signed(history) || replay->notes().empty()) {
       continue;
     }
-    History game(history.machine, world.delays);
+    History game(history.machine, world.script);
     const evidence::Verdict verdict = must(evidence::verify_replay(
         *replay, {keys, 0, 0, &game, world.plan.machines[0].config, without_filler, true}));
     for (const evidence::Finding& finding : verdict.findings) {
       judge(world, history.machine, finding);
     }
-    if (world.plan.keeps_everyone() && !verdict.finished) {
+    if (world.plan.keeps_everyone() && !world.first_upset && !verdict.finished) {
       throw World::Violation("a match that was played out is not vouched for");
     }
     ++count;

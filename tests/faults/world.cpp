@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <utility>
 
 #include "tests/faults/signing.hpp"
+#include "tests/faults/state_faults.hpp"
 #include "tests/support/allocations.hpp"
 #include "tests/support/results.hpp"
 
@@ -18,10 +20,25 @@ PairKey key_of_pair(std::size_t one, std::size_t other) {
 
 }  // namespace
 
+void Machine::drain_recording() {
+  std::array<std::byte, 512> buffer;
+  while (const std::size_t size = plan.records ? session()->drain_recording(buffer) : 0) {
+    history->replay.insert(history->replay.end(), buffer.data(), buffer.data() + size);
+  }
+}
+
+void Machine::close_recording() {
+  if (plan.records && session() != nullptr) {
+    session()->stop_recording();
+    drain_recording();
+  }
+}
+
 World::World(std::uint64_t seed, Protocols protocols, bool verbose, Tally& tally)
     : random(seed),
       plan(make_plan(random, protocols)),
       network(must(SimulatedNetwork::create({.seed = seed, .conditions = plan.link}))),
+      script{plan.first_frame, plan.machines[0].config.max_state_size, plan.state_size_varies},
       verbose_(verbose),
       tally_(&tally) {
   for (const MachinePlan& own : plan.machines) {
@@ -32,7 +49,7 @@ World::World(std::uint64_t seed, Protocols protocols, bool verbose, Tally& tally
     machine.down = machine.joining = own.reserved;
   }
   for (const std::size_t owner : plan.owners) {
-    delays.emplace_back(plan.machines[owner].config.input_delay);
+    script.delays.emplace_back(plan.machines[owner].config.input_delay);
   }
   log(describe(plan));
 }
@@ -60,6 +77,10 @@ void World::run(Duration time) {
 
 void World::crash(Machine& machine) {
   machine.down = true;
+  machine.close_recording();
+  machine.resume_at.reset();
+  machine.loader.reset();
+  machine.waits = {};
   machine.witness.reset();
   machine.player.reset();
   machine.spectator.reset();
@@ -70,7 +91,8 @@ void World::crash(Machine& machine) {
 bool World::could_join(Machine& machine) const {
   return (machine.down || (machine.player && !machine.running())) &&
          machine.plan.config.hot_join == HotJoinMode::on &&
-         std::ranges::count(plan.owners, machine.index) == 1;
+         (plan.states() ? machine.plan.hosts.empty()
+                        : std::ranges::count(plan.owners, machine.index) == 1);
 }
 
 void World::join(Machine& machine, int coordinator) {
@@ -80,7 +102,7 @@ void World::join(Machine& machine, int coordinator) {
   machine.joining = true;
   machine.coordinator = coordinator;
   // Serving a join drains the coordinator's delay.
-  std::ranges::fill(delays, std::nullopt);
+  std::ranges::fill(script.delays, std::nullopt);
 }
 
 void World::set_link(const Machine& from, const Machine& to, const LinkConditions& conditions) {
@@ -148,34 +170,54 @@ void World::start(Machine& machine) {
     std::vector<Address> hosts(machine.plan.hosts.size());
     std::ranges::transform(machine.plan.hosts, hosts.begin(), Address::from_id);
     machine.spectator =
-        must(SpectatorSession::create(config, static_cast<int>(plan.owners.size()), hosts, socket));
+        must(SpectatorSession::create(config, static_cast<int>(plan.owners.size()), hosts, socket,
+                                      {.start_live = machine.plan.starts_live}));
   }
   for (const Machine& viewer : machines) {
-    if (!machine.joining && std::ranges::count(viewer.plan.hosts, machine.index) > 0) {
+    if ((!machine.joining || plan.states()) &&
+        std::ranges::count(viewer.plan.hosts, machine.index) > 0) {
       const Address address = Address::from_id(viewer.index);
       must(machine.player ? machine.player->add_spectator(address)
                           : machine.spectator->add_spectator(address));
     }
   }
-  machine.history = &histories.emplace_back(machine.index, delays);
+  machine.history = &histories.emplace_back(machine.index, script, first_state(machine));
   must(machine.session()->add_observer(*machine.history));
-  if (machine.player && plan.channelled && config.checksum_interval > 0) {
+  if (machine.player && plan.signs) {
     start_signing(*this, machine, players);
   }
+  if (machine.player && last_frame) {
+    must(machine.player->finish(*last_frame));
+  }
+  if (machine.plan.records) {
+    must(machine.session()->start_recording(
+        {.buffer_size = (2 * script.state_size) + 65536, .history_size = 0, .state_memory = 0}));
+  }
+}
+
+// A game that is to load its first state begins with one that would be noticed.
+State World::first_state(const Machine& machine) const {
+  const int starter = machine.plan.config.starting_player;
+  if (starter < 0) {
+    return {};
+  }
+  const bool source = plan.owners[static_cast<std::size_t>(starter)] == machine.index;
+  return {.frame = source ? plan.first_frame : no_frame, .hash = 1 + machine.index};
 }
 
 void World::tick(Machine& machine, Session& session) {
   const Frame confirmed = session.confirmed_frame();
   const bool was_running = !session.end_reason();
+  const bool loading = machine.player && follow_holds(*this, machine);
   const AllocationCounter allocations;
-  if (now() < machine.loading_until) {
+  if (loading || now() < machine.loading_until) {
     session.poll();
   } else {
     std::array<std::byte, limits::max_input_size> buffer{};
     const std::span<std::byte> input = std::span(buffer).first(machine.plan.config.input_size);
     for (std::size_t slot = 0; slot < plan.owners.size(); ++slot) {
       if (plan.owners[slot] == machine.index) {
-        press(slot, session.current_frame(), input);
+        press(slot, std::max(session.current_frame(), plan.first_frame), input);
         must(session.set_input(static_cast<int>(slot), input));
       }
     }
@@ -195,7 +237,7 @@ void World::tick(Machine& machine, Session& session) {
   require(
       session.current_frame() - session.confirmed_frame() - 1 <= machine.plan.config.max_prediction,
       "guessed beyond its window");
-  if (machine.player && session.confirmed_frame() > confirmed) {
+  if (machine.player && session.confirmed_frame() > confirmed && history.end() > history.first()) {
     check_protocol(machine, confirmed);
   }
   (machine.player ? tally_->frames : tally_->spectated_frames) +=
@@ -203,6 +245,11 @@ void World::tick(Machine& machine, Session& session) {
   while (const std::optional<Event> event = session.next_event()) {
     note(machine, *event);
   }
+  if (machine.running()) {
+    machine.waits.check(machine.plan.config, session.current_frame(), machine.now());
+  }
+  require(machine.waits.violation.empty(), machine.waits.violation.c_str());
+  machine.drain_recording();
   if (machine.channel) {
     use_channel(machine);
   }
@@ -214,6 +261,7 @@ void World::tick(Machine& machine, Session& session) {
         std::to_string(session.confirmed_frame()));
     ++(end == EndReason::finished ? tally_->finishes : tally_->other_ends);
     require(!plan.native() || end != EndReason::no_agreement, "found no agreement");
+    require(!machine.player || end != EndReason::desynced || first_upset, "ended as desynced");
     require(history.first() == history.end() || history.shown_frame() == history.end(),
             "ended on a state that is not the confirmed one");
   }
@@ -275,7 +323,14 @@ void World::note(Machine& machine, const Event& event) {
   log(machine.name() + " at frame " + std::to_string(machine.session()->current_frame()) + ": " +
       event.to_string() + " (frame " + std::to_string(event.frame) + ")");
   tally_->drops += event.kind == EventKind::disconnected && machine.running() ? 1U : 0U;
-  tally_->joins += event.kind == EventKind::snapshot_loaded ? 1U : 0U;
+  tally_->joins += event.kind == EventKind::snapshot_loaded && machine.joining ? 1U : 0U;
+  tally_->late_spectators += event.kind == EventKind::snapshot_loaded && !machine.player ? 1U : 0U;
+  tally_->pauses += event.kind == EventKind::paused ? 1U : 0U;
+  tally_->loads += event.kind == EventKind::loading ? 1U : 0U;
+  machine.waits.note(event);
+  if (event.kind == EventKind::repaired) {
+    note_repair(machine, event);
+  }
   a_join_was_aborted = a_join_was_aborted || event.kind == EventKind::join_aborted;
   if (event.kind == EventKind::disconnected && event.frame == 0 && !plan.native()) {
     machine.history->cut_at_start |= 1U << event.peer.id();
@@ -286,12 +341,27 @@ void World::note(Machine& machine, const Event& event) {
     throw Violation(machine.name() + " dropped a healthy machine: " + event.to_string());
   }
   // A spectator's hosts can truly differ, after a partition.
-  if (event.kind == EventKind::desync_detected && !machine.history->disputed) {
+  if (event.kind == EventKind::desync_detected && !machine.history->disputed &&
+      machine.session()->end_reason() == EndReason::desynced) {
     machine.history->disputed = event.frame;
   }
-  const bool false_alarm = event.kind == EventKind::desync_detected && machine.player;
+  machine.history->refused = machine.history->refused || event.kind == EventKind::state_refused;
+  const bool upset = first_upset && event.frame > *first_upset;
+  const bool refused = event.kind == EventKind::state_refused && !machine.history->refuses_states;
+  const bool must_agree = machine.player || plan.keeps_everyone();
+  const bool false_alarm =
+      must_agree && ((event.kind == EventKind::desync_detected && !upset) ||
+                     (refused && (event.fault != StateFault::unvouched || !upset)));
   if (false_alarm || event.kind == EventKind::incompatible_session) {
     throw Violation(machine.name() + " raised a false alarm: " + event.to_string());
+  }
+}
+
+void World::note_repair(Machine& machine, const Event& event) {
+  ++tally_->repairs;
+  machine.history->repairs.push_back(event.frame);
+  if (!first_upset || std::cmp_greater(event.count, machine.plan.config.max_repairs)) {
+    throw Violation(machine.name() + " made a repair too many");
   }
 }
 

@@ -23,6 +23,7 @@
 #include "tests/faults/chatter.hpp"
 #include "tests/faults/history.hpp"
 #include "tests/faults/plan.hpp"
+#include "tests/faults/waits.hpp"
 
 namespace rollback::test::faults {
 
@@ -31,6 +32,11 @@ struct Tally {
   std::uint64_t frames = 0;
   std::uint64_t drops = 0;
   std::uint64_t joins = 0;
+  std::uint64_t late_spectators = 0;
+  std::uint64_t repairs = 0;
+  std::uint64_t pauses = 0;
+  std::uint64_t loads = 0;
+  std::uint64_t replays = 0;
   std::uint64_t detoured_frames = 0;
   std::uint64_t spectated_frames = 0;
   std::uint64_t signed_replays = 0;
@@ -63,6 +69,10 @@ public:
   [[nodiscard]] bool running() { return session() != nullptr && !session()->end_reason(); }
   [[nodiscard]] std::string name() const { return "machine " + std::to_string(index); }
 
+  // These do nothing unless it records.
+  void drain_recording();
+  void close_recording();
+
   std::size_t index;
   MachinePlan plan;
   bool down = false;     // Otherwise its next tick starts a session, if it has none.
@@ -72,6 +82,9 @@ public:
   Duration loading_until{};  // It only polls until then.
   std::optional<std::size_t>
       lost_kind;  // The tag or first byte of the messages that never get out.
+  std::optional<Duration> resume_at;
+  std::optional<Loader> loader;
+  WaitLog waits;
   History* history = nullptr;
   Chatter chatter;
   std::optional<EnvelopeSocket> envelope;
@@ -112,21 +125,24 @@ public:
   Random random;
   Plan plan;
   SimulatedNetwork network;
-  std::vector<std::optional<int>> delays;  // By slot; nothing once it may vary.
-  std::deque<History> histories;           // Of every session that there has been.
+  Script script;
+  std::deque<History> histories;  // Of every session that there has been.
   std::deque<Machine> machines;
   bool a_join_was_aborted = false;
+  std::optional<Frame> first_upset;
   std::optional<Frame> last_frame;
 
 private:
   void start(Machine& machine);
   NonBlockingSocket& open_socket(Machine& machine);
+  [[nodiscard]] State first_state(const Machine& machine) const;
   void tick(Machine& machine, Session& session);
   [[nodiscard]] bool others_hold_confirmed_inputs(const Machine& machine) const;
   void check_protocol(Machine& machine, Frame confirmed_before) const;
   void note_partners(Machine& machine, Frame confirmed_before) const;
   void use_channel(Machine& machine) const;
   void note(Machine& machine, const Event& event);
+  void note_repair(Machine& machine, const Event& event);
 
   bool verbose_;
   Tally* tally_;
