@@ -10,6 +10,7 @@
 
 #include <rollback/p2p_session.hpp>
 #include <rollback/simulator.hpp>
+#include <rollback/spectator_session.hpp>
 
 #include "online/rejoin_wait.hpp"
 #include "online/terms.hpp"
@@ -111,7 +112,7 @@ TEST_CASE("terms keep their released form, unless they allow breaks") {
   CHECK_FALSE(Terms::read(announced));
 }
 
-// Two bots on a lossy link. The first waits for the second.
+// Two bots on a lossy link. The first waits for the second, and has a spectator.
 struct OnlinePair {
   static constexpr int patience = 300;
 
@@ -121,12 +122,17 @@ struct OnlinePair {
     REQUIRE(network.set_conditions({.delay = std::chrono::milliseconds(30), .loss = 0.05}));
     config.clock = &network.clock();
     config.seed = seed;
+    config.max_spectators = 1;
     config.on_disconnect = rollback::OnDisconnect::continue_without;
     for (std::size_t slot = 0; slot < 2; ++slot) {
       sockets.at(slot) = *network.add_socket(rollback::Address::from_id(slot));
       enter(slot, false);
     }
     wait.emplace(*sessions[0], patience);
+    const auto seat = rollback::Address::from_id(2);
+    REQUIRE(sessions[0]->add_spectator(seat));
+    spectator = *rollback::SpectatorSession::create(config, 2, {rollback::Address::from_id(0)},
+                                                    **network.add_socket(seat));
   }
 
   void enter(std::size_t slot, bool rejoins) {
@@ -147,6 +153,7 @@ struct OnlinePair {
         REQUIRE(sessions.at(slot)->set_input(static_cast<int>(slot), rollback::bytes_of(input)));
         REQUIRE(sessions.at(slot)->tick(games.at(slot)));
       }
+      REQUIRE(spectator->tick(watched));
       while (const auto event = sessions[0]->next_event()) {
         CHECK(event->kind != rollback::EventKind::desync_detected);
         wait->note(*event);
@@ -162,6 +169,8 @@ struct OnlinePair {
   std::array<rollback::NonBlockingSocket*, 2> sockets{};
   std::array<std::optional<rollback::P2PSession>, 2> sessions;
   std::optional<RejoinWait> wait;
+  std::optional<rollback::SpectatorSession> spectator;
+  Game watched;
   bool gave_up = false;
 };
 
@@ -186,6 +195,13 @@ TEST_CASE("the fight stands still for a player who has crashed, and goes on when
     CHECK_FALSE(pair.sessions[0]->end_reason());
     CHECK(pair.games[1].state.phase_frames_left != held.phase_frames_left);
     CHECK(pair.sessions[1]->peer_stats(0)->checksums_compared > 0);
+
+    const rollback::Frame last = pair.sessions[0]->current_frame() + 20;
+    REQUIRE(pair.sessions[0]->finish(last));
+    REQUIRE(pair.sessions[1]->finish(last));
+    pair.run(120);
+    CHECK(pair.games[1].state == pair.games[0].state);
+    CHECK(pair.watched.state == pair.games[0].state);
   }
 }
 

@@ -27,20 +27,20 @@ void PauseMenu::draw() {
   }
   const std::size_t own = own_slot_.value_or(0);
   Canvas& canvas = app_.canvas;
-  canvas.fill({138, 98, 364, 184}, color::gold);
-  canvas.fill({140, 100, 360, 180}, color::night);
-  canvas.text({Canvas::middle, 114}, "PAUSED", {color::gold, 4});
+  canvas.fill({138, 120, 364, 184}, color::gold);
+  canvas.fill({140, 122, 360, 180}, color::night);
+  canvas.text({Canvas::middle, 136}, "PAUSED", {color::gold, 4});
   if (own_slot_) {
     const std::string opponent = "Player " + std::to_string(2 - own);
     const std::string we = pausing_[1 - own] ? "you and " + opponent : "you";
-    canvas.text({Canvas::middle, 156}, "by " + (pausing_[own] ? we : opponent), {color::white, 2});
+    canvas.text({Canvas::middle, 180}, "by " + (pausing_[own] ? we : opponent), {color::white, 2});
     const auto left = std::chrono::ceil<std::chrono::seconds>(session_.pause_time_left());
-    canvas.text({Canvas::middle, 184}, "Your pause time: " + std::to_string(left.count()) + " s",
+    canvas.text({Canvas::middle, 208}, "Your pause time: " + std::to_string(left.count()) + " s",
                 {color::grey, 2});
   }
-  canvas.text({Canvas::middle, 224}, pausing_[own] ? "Enter: resume" : "Enter: pause as well",
+  canvas.text({Canvas::middle, 246}, pausing_[own] ? "Enter: resume" : "Enter: pause as well",
               {color::green, 2});
-  canvas.text({Canvas::middle, 250}, "Esc: leave the match", {color::green, 2});
+  canvas.text({Canvas::middle, 272}, "Esc: leave the match", {color::green, 2});
 }
 
 }  // namespace duel
