@@ -29,9 +29,9 @@ inline std::vector<LooseChunk> chunks_of(Bytes file) {
 
 inline std::optional<evidence::Checkpoint> checkpoint_in(const LooseChunk& chunk,
                                                          std::size_t players) {
-  return chunk.type == codec::ChunkType::note
-             ? evidence::Checkpoint::read(codec::read_note(chunk.payload)->bytes, players)
-             : std::nullopt;
+  const std::optional<ReplayNote> note =
+      chunk.type == codec::ChunkType::note ? codec::read_note(chunk.payload) : std::nullopt;
+  return note ? evidence::Checkpoint::read(note->bytes, players) : std::nullopt;
 }
 
 // With every check made good, as anyone can.
