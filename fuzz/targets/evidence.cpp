@@ -227,9 +227,8 @@ void hand_in_edited_parts(Choices choices) {
     if (action == 0) {
       chunks.erase(chunk);
     } else if (action == 1) {
-      const test::LooseChunk copy = *chunk;
-      chunks.insert(chunks.begin() + static_cast<std::ptrdiff_t>(choices.below(chunks.size())),
-                    copy);
+      const auto place = static_cast<std::ptrdiff_t>(choices.below(chunks.size()));
+      chunks.insert(chunks.begin() + place, *chunk);
     } else {
       const std::size_t offset = choices.number<std::uint16_t>() % chunk->payload.size();
       chunk->payload[offset] ^= std::byte{choices.among<std::uint8_t>({1, 2, 0x40, 0x80})};

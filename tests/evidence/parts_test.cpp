@@ -180,21 +180,25 @@ TEST_CASE("a joiner's replay with another first state is vouched for by nobody")
   CHECK(verdict.vouched_frames == 0);
 }
 
+void lie_about_part(Checkpoint& checkpoint, std::uint64_t seed) {
+  if (checkpoint.signer != 0 || checkpoint.part.cause == evidence::Part::Cause::opening) {
+    return;
+  }
+  const auto frame = static_cast<std::uint64_t>(checkpoint.frame);
+  const std::uint64_t lie = detail::Random((frame * 16) + seed).next() % 5;
+  checkpoint.part.first -= lie == 0 ? 60 : 0;
+  checkpoint.part.cause = lie == 1 ? evidence::Part::Cause::join : checkpoint.part.cause;
+  checkpoint.part.state[0] ^= lie == 2 ? std::byte{1} : std::byte{0};
+  checkpoint.joined_at = lie == 3 ? checkpoint.part.first : 0;
+  checkpoint.inputs.chains[1][0] ^= lie == 4 ? std::byte{1} : std::byte{0};
+}
+
 TEST_CASE("false words about a part get nobody else blamed, and keep no honest signature out") {
   for (std::uint64_t seed = 0; seed < 4; ++seed) {
     INFO("seed " << seed);
     SignedMatch match(with_repairs(with_joins({0, 1, 2})));
     edit_checkpoints(match, 0, [seed](std::uint64_t to, Checkpoint& checkpoint) {
-      if (checkpoint.signer != 0 || checkpoint.part.cause == evidence::Part::Cause::opening) {
-        return;
-      }
-      const auto frame = static_cast<std::uint64_t>(checkpoint.frame);
-      const std::uint64_t lie = detail::Random((frame * 16) + (seed * 4) + to).next() % 5;
-      checkpoint.part.first -= lie == 0 ? 60 : 0;
-      checkpoint.part.cause = lie == 1 ? evidence::Part::Cause::join : checkpoint.part.cause;
-      checkpoint.part.state[0] ^= lie == 2 ? std::byte{1} : std::byte{0};
-      checkpoint.joined_at = lie == 3 ? checkpoint.part.first : 0;
-      checkpoint.inputs.chains[1][0] ^= lie == 4 ? std::byte{1} : std::byte{0};
+      lie_about_part(checkpoint, (seed * 4) + to);
     });
     match.run(150);
     match.join(2);
