@@ -72,6 +72,7 @@ public:
   std::map<Frame, std::uint64_t> upsets;  // These frames add that much drift, in this game alone.
   bool refuses_states = false;
   bool refused = false;        // Its session has refused a state, for whatever reason.
+  bool warned = false;         // It has raised desync_detected.
   std::vector<Frame> repairs;  // As its events named them.
   std::vector<std::byte> signed_replay;
   std::vector<std::byte> replay;

@@ -28,11 +28,13 @@ Bytes without_filler(Bytes state) {
 }
 
 // Only a machine that was dropped has signed something that the others' replays lack. In a native
-// match, the two sides of a split may also have given a third machine different last frames.
+// match, the two sides of a split may also have given a third machine different last frames,
+// and only one side begins a new part at a join.
 void judge(const World& world, std::size_t machine, const evidence::Finding& finding) {
   const bool from_a_drop =
       finding.kind == evidence::FindingKind::record_differs ||
-      (finding.kind == evidence::FindingKind::input_dispute && world.plan.native());
+      (world.plan.native() && (finding.kind == evidence::FindingKind::input_dispute ||
+                               finding.kind == evidence::FindingKind::other_state));
   using enum evidence::FindingKind;
   const std::array from_an_upset{wrong_state, state_dispute, other_state, repaired};
   if (world.first_upset && std::ranges::count(from_an_upset, finding.kind) > 0) {
@@ -84,6 +86,10 @@ std::uint64_t check_signed_replays(World& world) {
     const Result<Replay> replay = Replay::parse(history.signed_replay);
     // A joiner writes no notes in protocol v2, or if it never got in.
     if (!is_signed(history) || replay->notes().empty()) {
+      if (world.plan.native() && history.machine < world.plan.playing_machines &&
+          history.end() > history.first()) {
+        throw World::Violation("machine " + std::to_string(history.machine) + " signed nothing");
+      }
       continue;
     }
     History game(history.machine, world.script);

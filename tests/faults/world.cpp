@@ -346,6 +346,7 @@ void World::note(Machine& machine, const Event& event) {
     machine.history->disputed = event.frame;
   }
   machine.history->refused = machine.history->refused || event.kind == EventKind::state_refused;
+  machine.history->warned = machine.history->warned || event.kind == EventKind::desync_detected;
   const bool upset = first_upset && event.frame > *first_upset;
   const bool refused = event.kind == EventKind::state_refused && !machine.history->refuses_states;
   const bool must_agree = machine.player || plan.keeps_everyone();

@@ -46,8 +46,10 @@ NativeMatch::~NativeMatch() {
   NativeMatch::close(EndReason::left);
 }
 
+// A joiner's witness asks when it is told of the first state, which is just before the start.
 std::optional<Protocol> NativeMatch::kind() const noexcept {
-  return started_ || !fallback_ ? std::optional(Protocol::native) : std::nullopt;
+  return started_ || !fallback_ || newcomer_.may_enter() ? std::optional(Protocol::native)
+                                                         : std::nullopt;
 }
 
 // Receiving.
