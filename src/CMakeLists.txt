@@ -9,7 +9,9 @@ rollback_add_library(core
   basics/assert.cpp
   basics/checksum.cpp
   basics/clock.cpp
+  basics/event_log_text.cpp
   basics/event_text.cpp
+  basics/game_calls.cpp
   basics/names.cpp
   basics/pasted_text.cpp
   basics/printable.cpp
@@ -23,6 +25,7 @@ rollback_add_library(core
   diagnosis/pointer_finder.cpp
   diagnosis/shrink.cpp
   diagnosis/stack_filler.cpp
+  diagnosis/state_comparer.cpp
   diagnosis/synctest.cpp
   diagnosis/synctest_core.cpp
   diagnosis/synctest_session.cpp

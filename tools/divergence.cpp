@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "src/basics/printable.hpp"
+#include "tools/frame_rate.hpp"
 
 namespace rollback::tool {
 namespace {
@@ -37,6 +38,9 @@ std::vector<Difference> compare_settings(const Config& first, const Config& seco
       differences.push_back(
           {name, std::to_string(first.*setting), std::to_string(second.*setting)});
     }
+  }
+  if (first.fps == second.fps && exact_fps_of(first) != exact_fps_of(second)) {
+    differences.push_back({"exact_fps", fps_text(first), fps_text(second)});
   }
   return differences;
 }

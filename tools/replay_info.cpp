@@ -6,6 +6,7 @@
 #include "src/basics/printable.hpp"
 #include "tools/commands.hpp"
 #include "tools/format.hpp"
+#include "tools/frame_rate.hpp"
 #include "tools/json.hpp"
 #include "tools/printable.hpp"
 
@@ -52,6 +53,7 @@ Json json_of(const Replay& replay) {
       {"local_players", info.local_players},
       {"input_size", info.config.input_size},
       {"fps", info.config.fps},
+      {"exact_fps", exact_fps_of(info.config)},
       {"max_prediction", info.config.max_prediction},
       {"input_delay", info.config.input_delay},
       {"checksum_interval", info.config.checksum_interval},
@@ -118,10 +120,10 @@ void print(const Replay& replay) {
     std::cout << (slot == info.local_players.front() ? "; recorded by slot " : ", ") << slot;
   }
   std::cout << '\n';
-  row("settings") << config.fps << " fps, window " << config.max_prediction << ", input delay "
-                  << config.input_delay << ", checksum interval " << config.checksum_interval
-                  << '\n';
-  const int length = info.frame_count / config.fps;
+  row("settings") << fps_text(config) << " fps, window " << config.max_prediction
+                  << ", input delay " << config.input_delay << ", checksum interval "
+                  << config.checksum_interval << '\n';
+  const auto length = static_cast<int>(info.frame_count / exact_fps_of(config));
   row("frames") << info.frame_count << " from frame " << info.first_frame << " (" << length / 60
                 << " min " << length % 60 << " s), " << replay.checksums().size() << " checksums\n";
   if (info.start_state) {

@@ -119,6 +119,7 @@ struct Hello {
   std::uint16_t max_repairs = 0;     // 0 if desyncs are only reported.
   std::uint32_t pause_budget = 0;    // Milliseconds.
   std::uint8_t starting_player = 0;  // Plus 1.
+  std::uint32_t rate = 0;            // Millionths of a frame a second.
   Bytes content_id{};
   Bytes extension{};  // For the fields of later capabilities.
 
@@ -132,7 +133,7 @@ struct Hello {
            visit("owners", self.owners, AsDigest{}) && visit("sender_slot", self.sender_slot) &&
            visit("receiver_slot", self.receiver_slot) && visit("max_repairs", self.max_repairs) &&
            visit("pause_budget", self.pause_budget) &&
-           visit("starting_player", self.starting_player) &&
+           visit("starting_player", self.starting_player) && visit("rate", self.rate) &&
            visit("content_id", self.content_id, Counted{limits::max_content_id_size}) &&
            visit("extension", self.extension, ToTheEnd{});
   }

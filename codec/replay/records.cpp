@@ -101,24 +101,29 @@ void write_record(PayloadWriter& out, const ReplayHeader& header) noexcept {
   out.number<std::int32_t>(header.checksum_interval);
   out.blob(text_bytes(header.content_id));
   out.blob(header.metadata);
+  if (header.exact_rate != 0) {
+    out.number<std::uint32_t>(header.exact_rate);
+  }
 }
 
 std::optional<ReplayHeader> read_header(Bytes payload) noexcept {
   PayloadReader in(payload);
-  const ReplayHeader header{.players = in.number<std::uint8_t>(),
-                            .local_slots = in.number<std::uint16_t>(),
-                            .input_size = in.number<std::uint16_t>(),
-                            .max_state_size = in.number<std::uint32_t>(),
-                            .fps = in.number<std::uint16_t>(),
-                            .max_prediction = in.number<std::uint8_t>(),
-                            .input_delay = in.number<std::uint8_t>(),
-                            .checksum_interval = in.number<std::int32_t>(),
-                            .content_id = bytes_text(in.blob()),
-                            .metadata = in.blob()};
+  ReplayHeader header{.players = in.number<std::uint8_t>(),
+                      .local_slots = in.number<std::uint16_t>(),
+                      .input_size = in.number<std::uint16_t>(),
+                      .max_state_size = in.number<std::uint32_t>(),
+                      .fps = in.number<std::uint16_t>(),
+                      .max_prediction = in.number<std::uint8_t>(),
+                      .input_delay = in.number<std::uint8_t>(),
+                      .checksum_interval = in.number<std::int32_t>(),
+                      .content_id = bytes_text(in.blob()),
+                      .metadata = in.blob()};
   const bool valid = in.ok() && header.players > 0 && header.players <= limits::max_players &&
                      (header.local_slots >> header.players) == 0 &&
                      header.content_id.size() <= limits::max_content_id_size &&
                      header.metadata.size() <= max_metadata_size;
+  const auto exact_rate = in.number<std::uint32_t>();
+  header.exact_rate = in.ok() ? exact_rate : 0;
   return valid ? std::optional(header) : std::nullopt;
 }
 

@@ -28,6 +28,8 @@ struct ReplayHeader {
   int checksum_interval = 0;
   std::string_view content_id{};
   Bytes metadata{};
+  std::uint32_t exact_rate =
+      0;  // Millionths of a frame a second. A file has it only if it is not 0.
 };
 
 struct ReplayStart {

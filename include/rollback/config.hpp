@@ -154,6 +154,11 @@ struct Config {
 
   /// Set it to rollback::zstd() to compress the states that go to machines which have set it too.
   const Zstd* zstd = nullptr;
+
+  /// Frames a second, if that is no whole number: 59.7275, say. It counts to six decimals, and
+  /// `fps` must be the nearest whole number. With 0, the rate is `fps`. Shared, although protocol
+  /// v2 and spectators check only `fps`.
+  double exact_fps = 0;
 };
 
 }  // namespace rollback

@@ -45,6 +45,7 @@ enum class MismatchField {
   max_repairs,        ///< Config::max_repairs, which counts as 0 with OnDesync::report.
   pause_budget,       ///< Config::pause_budget, in milliseconds.
   starting_player,    ///< Config::starting_player, plus 1.
+  exact_fps,          ///< Config::exact_fps, or else Config::fps, in millionths.
 };
 
 /// What is wrong with a state that another machine offered.
@@ -52,7 +53,7 @@ enum class StateFault {
   none,       ///< Nothing.
   too_large,  ///< It is larger than our Config::max_state_size.
   corrupt,    ///< It does not have the checksum that was promised.
-  invalid,    ///< Game::is_valid refused it.
+  invalid,    ///< Game::is_valid refused it, or Game::load failed.
   unvouched,  ///< No second machine has the same checksum.
 };
 
@@ -120,8 +121,12 @@ struct Event {
 
   StateFault fault = StateFault::none;  ///< Why a state was refused.
 
-  /// A sentence that a player can read. It counts players from 1.
+  /// A sentence that a player can read. It counts players from 1, and has no address, checksum or
+  /// digest.
   [[nodiscard]] std::string to_string() const;
+
+  /// One line for a log: the kind, and the fields that apply as `name=value`.
+  [[nodiscard]] std::string to_log_string() const;
 };
 
 /// The same as Event::to_string.

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
+#include <string_view>
 
 #include <rollback/types.hpp>
 
@@ -63,6 +65,31 @@ public:
 
   /// Names the fields of a saved state, so that reports can. It is never called within a tick.
   virtual void describe(Bytes /*state*/, StateDescription& /*description*/) const {}
+
+  /// Call it inside save() or load() if that cannot do its job, and then return. The tick fails
+  /// with ErrorCode::game_failed and the first 120 bytes of `reason`. A state from another machine
+  /// or a file is refused instead, if the session can do without it.
+  void fail_save_or_load(std::string_view reason) noexcept;
+
+  /// Takes that reason, which is empty if nothing failed, and lives until the next failure. The
+  /// session does this. Do it too wherever you call save() or load() yourself.
+  [[nodiscard]] std::string_view take_save_or_load_failure() noexcept {
+    const std::size_t size = save_or_load_failure_.size;
+    if (size == 0) {
+      return {};
+    }
+    save_or_load_failure_.size = 0;
+    return {save_or_load_failure_.text.data(), size};
+  }
+
+private:
+  // The names here are long, since they hide a game's own functions and globals.
+  struct SaveOrLoadFailure {
+    std::size_t size = 0;
+    std::array<char, 120> text{};
+  };
+
+  SaveOrLoadFailure save_or_load_failure_;
 };
 
 }  // namespace rollback

@@ -45,8 +45,8 @@ enum class ReplayCondition {
 struct ReplayInfo {
   int format_version = 0;  ///< Of the file.
 
-  /// The recorded input_size, max_state_size, fps, max_prediction, input_delay, checksum_interval
-  /// and content_id. The other settings are defaults.
+  /// The recorded input_size, max_state_size, fps, exact_fps, max_prediction, input_delay,
+  /// checksum_interval and content_id. The other settings are defaults.
   Config config{};
 
   int player_count = 0;                ///< Slots in the match.

@@ -95,8 +95,9 @@ public:
   /// Takes the oldest unread event. The newest 128 are kept.
   std::optional<Event> next_event() noexcept;
 
-  /// The time from this tick to the next, for a loop that paces itself: 1 / fps, stretched by up to
-  /// 2% to keep machines level, and further for a machine that cannot keep up.
+  /// The time from this tick to the next, for a loop that paces itself: one frame of Config::fps or
+  /// Config::exact_fps, stretched by up to 2% to keep machines level, and further for a machine
+  /// that cannot keep up.
   [[nodiscard]] Duration frame_period() const noexcept;
 
   /// For a loop that the display paces: how many ticks to run now, by the session's clock. Call it

@@ -24,7 +24,7 @@ struct SyncTestPlan {
   std::uint64_t seed = 1;  ///< Of the inputs, which mash, hold and rest as players do.
 
   /// Play this replay's inputs instead of `frames` seeded ones. It must have `player_count`
-  /// players.
+  /// players. If it begins with a state, that replaces `start_state` and `first_frame`.
   const Replay* replay = nullptr;
 
   /// Turns one player's random bytes into an input that the game accepts. Unset, any will do.
@@ -39,6 +39,19 @@ struct SyncTestPlan {
   /// See SyncTestConfig::twin. Turn it off if two instances cannot live at once, as when the state
   /// is in globals; the constructor must then reset them.
   bool use_twin = true;
+
+  /// See SyncTestConfig::use_checksum.
+  bool use_checksum = false;
+
+  /// See SyncTestConfig::ignored. An entry with only a name stands for the field of that name in
+  /// Game::describe, with its members and elements.
+  std::vector<Field> ignored{};
+
+  /// See SyncTestConfig::warm_up_frames. They come before `frames`, or are a replay's first.
+  Frame warm_up_frames = 0;
+
+  Bytes start_state{};    ///< See SyncTestConfig::start_state.
+  Frame first_frame = 0;  ///< See SyncTestConfig::first_frame.
 };
 
 /// The outcome of run_synctest.
@@ -49,6 +62,7 @@ struct [[nodiscard]] SyncTestReport {
   std::vector<std::byte> inputs{};       ///< By frame, then by player.
   std::filesystem::path replay_path{};   ///< Where they were saved, if they were.
   std::optional<Error> error{};          ///< Why the test could not run, or save its failure.
+  bool has_disconnected = false;         ///< Some of those inputs are InputStatus::disconnected.
 
   /// True if the test ran and found nothing.
   explicit operator bool() const noexcept { return !failure && !error; }
@@ -81,6 +95,7 @@ SyncTestReport run_synctest(const GameType& type, const Config& config, const Sy
 ///
 /// It runs a SyncTestSession at each check distance from 1 to Config::max_prediction, on fresh
 /// pairs of `GameClass(arguments...)`. It shrinks a failure to a few inputs and saves them.
+/// If `config` lets a match go on without a player, one more run has players who disconnect.
 template <class GameClass, class... Arguments>
 SyncTestReport run_synctest(const Config& config, const SyncTestPlan& plan = {},
                             const Arguments&... arguments) {

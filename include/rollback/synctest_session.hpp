@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,13 @@ struct SyncFailure {
   Frame frame = 0;                            ///< The state in question is the one before it.
   std::vector<Difference> differences;        ///< For a pointer, `second` is empty.
 
+  /// Up to 64 ranges that together hold every differing byte, whereas `differences` stops after
+  /// 32. If more would be needed, near ones are joined. They suit SyncTestConfig::ignored.
+  std::vector<Field> ranges{};
+
+  /// Game::checksum leaves the differing bytes out; see SyncTestConfig::use_checksum.
+  bool checksums_agree = false;
+
   /// A line for each difference, as in "frame 412: fighters[1].velocity.x was -384, then -383",
   /// and one with the likely cause.
   [[nodiscard]] std::string to_string() const;
@@ -49,14 +57,31 @@ struct SyncTestConfig {
   /// Fail if the state keeps holding an address near the game, the heap or the program. This is a
   /// guess, made on 64-bit systems only; turn it off if it mistakes your numbers for addresses.
   bool find_pointers = true;
+
+  /// States count as equal if Game::checksum is, as in a match. Otherwise every byte counts.
+  bool use_checksum = false;
+
+  /// Parts of the state that are neither compared nor searched for pointers, up to 4,096. They are
+  /// copied. A match still compares them, unless Game::checksum leaves them out.
+  std::span<const Field> ignored{};
+
+  /// The first frames run once, with no save, load or check.
+  Frame warm_up_frames = 0;
+
+  /// A state that the game and its twin load in the first tick, or empty. It is copied.
+  Bytes start_state{};
+
+  /// The number of the first frame. Above 0, it needs a `start_state`.
+  Frame first_frame = 0;
 };
 
 /// Finds desyncs without a network: every tick simulates a frame, rolls back, simulates again and
-/// compares the states byte for byte. On a difference it raises EventKind::desync_detected and ends
-/// as EndReason::desynced. Every player is local. It is movable.
+/// compares the states. On a difference it raises EventKind::desync_detected and ends as
+/// EndReason::desynced. Every player is local. It is movable.
 ///
 /// It also guesses inputs as a match does, with Config::input_rules. Right guesses are rerun as
 /// InputStatus::predicted. After a wrong one, the frames run on the guesses and are checked again.
+/// With a Config::starting_player, the twin loads the game's first state, as other machines would.
 class SyncTestSession final : public Session {
 public:
   /// A session for 1 to 16 players, with the Config of your matches.

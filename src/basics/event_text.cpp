@@ -1,5 +1,6 @@
 #include <rollback/event.hpp>
 
+#include "src/basics/frame_time.hpp"
 #include "src/basics/printable.hpp"
 
 namespace rollback {
@@ -9,8 +10,30 @@ std::string name_of(const Event& event) {
   if (event.player < 0 && event.peer == Address()) {
     return "The game";
   }
-  return event.player >= 0 ? "Player " + std::to_string(event.player + 1)
-                           : "The machine at " + event.peer.to_string();
+  if (event.player >= 0) {
+    return "Player " + std::to_string(event.player + 1);
+  }
+  return event.kind == EventKind::spectator_joined || event.kind == EventKind::spectator_left
+             ? "A spectator"
+             : "The other machine";
+}
+
+// A version or a title tells a player something, and a hash does not.
+bool holds_a_hash(std::string_view id) {
+  constexpr std::size_t shortest_hash = 16;
+  std::size_t digits = 0;
+  for (std::size_t index = 0; index < id.size() && digits < shortest_hash; ++index) {
+    const bool hex =
+        std::string_view("0123456789abcdefABCDEF").find(id[index]) != std::string_view::npos;
+    digits = hex ? digits + 1 : 0;
+  }
+  return digits == shortest_hash;
+}
+
+std::string rate_text(std::uint64_t rate) {
+  std::string decimals = std::to_string(detail::rate_unit + (rate % detail::rate_unit)).substr(1);
+  decimals.erase(decimals.find_last_not_of('0') + 1);
+  return std::to_string(rate / detail::rate_unit) + (decimals.empty() ? "" : ".") + decimals;
 }
 
 std::string_view loss_text(EndReason reason) {
@@ -38,7 +61,7 @@ std::string_view loss_text(EndReason reason) {
 
 std::string version_text(const std::optional<ContentId>& theirs) {
   const std::string sentence = " has a different version of the game";
-  if (!theirs) {
+  if (!theirs || holds_a_hash(theirs->view())) {
     return sentence + '.';
   }
   if (theirs->size == 0) {
@@ -80,6 +103,13 @@ std::string mismatch_text(const Event& event) {
   if (field == MismatchField::starting_player) {
     return " expects the match to begin from another player's state.";
   }
+  if (field == MismatchField::exact_fps) {
+    return " plays at " + rate_text(remote) + " frames a second, and this game at " +
+           rate_text(local) + '.';
+  }
+  if (field == MismatchField::features || field == MismatchField::config_digest) {
+    return " has different settings. Use the same version of the game.";
+  }
   const std::string advice = ". Every machine must list the players in the same order.";
   if (field == MismatchField::player_slot) {
     return " should play slot " + std::to_string(local) + " but claims slot " +
@@ -120,13 +150,7 @@ std::string predicate_of(const Event& event) {
     case EventKind::incompatible_session:
       return mismatch_text(event);
     case EventKind::desync_detected:
-      // A spectator's hosts can also differ on who is in the match, which has no checksum.
-      if (event.local_checksum == event.remote_checksum) {
-        return " is out of sync at frame " + std::to_string(event.frame) + '.';
-      }
-      return " is out of sync at frame " + std::to_string(event.frame) + ": the checksum is " +
-             to_string(event.local_checksum) + " here and " + to_string(event.remote_checksum) +
-             " there.";
+      return " is out of sync at frame " + std::to_string(event.frame) + '.';
     case EventKind::desync_warning:
       return " has been out of sync " + std::to_string(event.count) +
              " times. The result of this match may not be reliable.";
@@ -137,8 +161,7 @@ std::string predicate_of(const Event& event) {
     case EventKind::join_aborted:
       return " could not join the match.";
     case EventKind::snapshot_loaded:
-      return " let us into the match at frame " + std::to_string(event.frame) +
-             ", with a state whose checksum is " + to_string(event.local_checksum) + ".";
+      return " let us into the match at frame " + std::to_string(event.frame) + '.';
     case EventKind::spectator_joined:
       return " is watching.";
     case EventKind::spectator_left:

@@ -87,6 +87,7 @@ std::string_view to_string(ErrorCode value) noexcept {
     ROLLBACK_NAME(other_version);
     ROLLBACK_NAME(room_gone);
     ROLLBACK_NAME(not_signed);
+    ROLLBACK_NAME(game_failed);
   }
   return "unknown";
 }
@@ -138,6 +139,7 @@ std::string_view to_string(MismatchField value) noexcept {
     ROLLBACK_NAME(max_repairs);
     ROLLBACK_NAME(pause_budget);
     ROLLBACK_NAME(starting_player);
+    ROLLBACK_NAME(exact_fps);
   }
   return "unknown";
 }

@@ -37,6 +37,8 @@ public:
   void describe(Bytes state, StateDescription& description) const override;
 
 private:
+  void ask_for_failure();
+
   rollback_game game_{};
   // Not in advance(), where it would hide the stack that a synctest has filled from the game.
   PackedInputs inputs_;

@@ -38,7 +38,8 @@ rollback_config default_config() noexcept {
           .padding = 0,
           .pause_budget_ns = defaults.pause_budget.count(),
           .zstd = nullptr,
-          .reserved = nullptr};
+          .reserved = nullptr,
+          .exact_fps = defaults.exact_fps};
 }
 
 rollback_result read_config(const rollback_config* source, Config& config, SessionState& state) {
@@ -50,6 +51,7 @@ rollback_result read_config(const rollback_config* source, Config& config, Sessi
   config.input_size = plain.input_size;
   config.max_state_size = plain.max_state_size;
   config.fps = plain.fps;
+  config.exact_fps = plain.exact_fps;
   config.max_prediction = plain.max_prediction;
   config.input_delay = plain.input_delay;
   config.checksum_interval = plain.checksum_interval;

@@ -49,6 +49,7 @@ constexpr std::int32_t constant_of(ErrorCode code) noexcept {
     ROLLBACK_C_SAME(other_version, ROLLBACK_ERROR_OTHER_VERSION);
     ROLLBACK_C_SAME(room_gone, ROLLBACK_ERROR_ROOM_GONE);
     ROLLBACK_C_SAME(not_signed, ROLLBACK_ERROR_NOT_SIGNED);
+    ROLLBACK_C_SAME(game_failed, ROLLBACK_ERROR_GAME_FAILED);
   }
   return 0;
 }
@@ -117,6 +118,7 @@ constexpr std::int32_t constant_of(ErrorCode code) noexcept {
     ROLLBACK_C_SAME(max_repairs, ROLLBACK_MISMATCH_MAX_REPAIRS);
     ROLLBACK_C_SAME(pause_budget, ROLLBACK_MISMATCH_PAUSE_BUDGET);
     ROLLBACK_C_SAME(starting_player, ROLLBACK_MISMATCH_STARTING_PLAYER);
+    ROLLBACK_C_SAME(exact_fps, ROLLBACK_MISMATCH_EXACT_FPS);
   }
   return 0;
 }

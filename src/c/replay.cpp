@@ -207,7 +207,9 @@ rollback_result ROLLBACK_CALL rollback_replay_get_info(const rollback_replay* re
                        .metadata_size = narrow(recorded.metadata.size()),
                        .metadata = recorded.metadata.data(),
                        .content_id = recorded.config.content_id.c_str(),
-                       .problem = replay->problem.data()},
+                       .problem = replay->problem.data(),
+                       .reserved = nullptr,
+                       .exact_fps = recorded.config.exact_fps},
                       info, "info");
 }
 

@@ -71,6 +71,28 @@ rollback_result read_content_id(const rollback_event& plain,
   return ok;
 }
 
+rollback_result write_event(const rollback_event* event, std::string (Event::*as_text)() const,
+                            char* text, uint32_t capacity) noexcept {
+  rollback_event plain{};
+  ROLLBACK_C_TRY(read_struct(event, plain, "event"));
+  if (plain.player >= ROLLBACK_MAX_PLAYERS) {
+    return fail_argument("the event's player is ", plain.player, ", which is no slot");
+  }
+  Event value{.kind = static_cast<EventKind>(plain.kind),
+              .player = plain.player,
+              .frame = plain.frame,
+              .reason = static_cast<EndReason>(plain.reason),
+              .mismatch = {static_cast<MismatchField>(plain.mismatch_field), plain.mismatch_local,
+                           plain.mismatch_remote},
+              .local_checksum = {plain.local_checksum.low, plain.local_checksum.high},
+              .remote_checksum = {plain.remote_checksum.low, plain.remote_checksum.high},
+              .count = plain.count,
+              .fault = static_cast<StateFault>(plain.fault)};
+  ROLLBACK_C_TRY(read_address(&plain.peer, value.peer, "the event's peer"));
+  ROLLBACK_C_TRY(read_content_id(plain, value.remote_content_id));
+  return guard([&] { return write_text((value.*as_text)(), text, capacity); });
+}
+
 }  // namespace
 
 void ROLLBACK_CALL rollback_session_destroy(rollback_session* session) {
@@ -118,24 +140,12 @@ rollback_result ROLLBACK_CALL rollback_session_next_event(rollback_session* sess
 
 rollback_result ROLLBACK_CALL rollback_event_to_text(const rollback_event* event, char* text,
                                                      uint32_t capacity) {
-  rollback_event plain{};
-  ROLLBACK_C_TRY(read_struct(event, plain, "event"));
-  if (plain.player >= ROLLBACK_MAX_PLAYERS) {
-    return fail_argument("the event's player is ", plain.player, ", which is no slot");
-  }
-  Event value{.kind = static_cast<EventKind>(plain.kind),
-              .player = plain.player,
-              .frame = plain.frame,
-              .reason = static_cast<EndReason>(plain.reason),
-              .mismatch = {static_cast<MismatchField>(plain.mismatch_field), plain.mismatch_local,
-                           plain.mismatch_remote},
-              .local_checksum = {plain.local_checksum.low, plain.local_checksum.high},
-              .remote_checksum = {plain.remote_checksum.low, plain.remote_checksum.high},
-              .count = plain.count,
-              .fault = static_cast<StateFault>(plain.fault)};
-  ROLLBACK_C_TRY(read_address(&plain.peer, value.peer, "the event's peer"));
-  ROLLBACK_C_TRY(read_content_id(plain, value.remote_content_id));
-  return guard([&] { return write_text(value.to_string(), text, capacity); });
+  return write_event(event, &Event::to_string, text, capacity);
+}
+
+rollback_result ROLLBACK_CALL rollback_event_to_log_text(const rollback_event* event, char* text,
+                                                         uint32_t capacity) {
+  return write_event(event, &Event::to_log_string, text, capacity);
 }
 
 rollback_result ROLLBACK_CALL rollback_session_ticks_due(rollback_session* session, int32_t* ticks,

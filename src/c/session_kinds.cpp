@@ -1,4 +1,5 @@
 #include "src/c/handles.hpp"
+#include "src/diagnosis/state_comparer.hpp"
 
 using namespace rollback;
 using namespace rollback::c;
@@ -93,7 +94,15 @@ rollback_synctest_config default_synctest_config() noexcept {
           .check_distance = defaults.check_distance,
           .find_pointers = defaults.find_pointers,
           .padding = 0,
-          .twin = nullptr};
+          .twin = nullptr,
+          .ignored = nullptr,
+          .start_state = nullptr,
+          .ignored_count = 0,
+          .start_state_size = 0,
+          .first_frame = defaults.first_frame,
+          .warm_up_frames = defaults.warm_up_frames,
+          .use_checksum = defaults.use_checksum,
+          .more_padding = 0};
 }
 
 }  // namespace
@@ -284,7 +293,19 @@ rollback_result ROLLBACK_CALL rollback_synctest_create(const rollback_config* co
     Config settings;
     ROLLBACK_C_TRY(read_config(config, settings, *state));
     SyncTestConfig checks{.check_distance = plain.check_distance,
-                          .find_pointers = plain.find_pointers != 0};
+                          .find_pointers = plain.find_pointers != 0,
+                          .use_checksum = plain.use_checksum != 0,
+                          .warm_up_frames = plain.warm_up_frames,
+                          .first_frame = plain.first_frame};
+    ROLLBACK_C_TRY(
+        read_bytes(plain.start_state, plain.start_state_size, checks.start_state, "start_state"));
+    ROLLBACK_C_TRY(report(detail::StateComparer::check_count(plain.ignored_count)));
+    std::vector<Field> ignored;
+    for (uint32_t index = 0; index < plain.ignored_count; ++index) {
+      ROLLBACK_C_NEED(plain.ignored);
+      ignored.push_back({{}, plain.ignored[index].offset, plain.ignored[index].size});
+    }
+    checks.ignored = ignored;
     if (plain.twin != nullptr) {
       ROLLBACK_C_TRY(state->twin.read(plain.twin, "twin"));
       checks.twin = &state->twin;

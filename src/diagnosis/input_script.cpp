@@ -60,7 +60,7 @@ private:
 InputScript InputScript::generate(const SyncTestPlan& plan, Bytes neutral, std::uint64_t seed) {
   const std::size_t input_size = neutral.size();
   InputScript script(static_cast<std::size_t>(plan.player_count), input_size,
-                     static_cast<std::size_t>(plan.frames));
+                     static_cast<std::size_t>(plan.warm_up_frames + plan.frames));
   Random seeds(seed);
   for (std::size_t slot = 0; slot < script.players(); ++slot) {
     Masher masher(neutral, seeds.next());
@@ -89,6 +89,25 @@ InputScript InputScript::of(const Replay& replay) {
     }
   }
   return script;
+}
+
+void InputScript::add_disconnects(std::size_t first, bool may_return, std::uint64_t seed) {
+  Random random(seed);
+  const std::size_t half = std::max<std::size_t>((frames() - first) / 2, 1);
+  const auto some_frames = [&] { return static_cast<std::size_t>(random.below(half)); };
+  const auto stays = static_cast<std::size_t>(random.below(players_));
+  for (std::size_t slot = 0; slot < players_; ++slot) {
+    const std::size_t from = first + 1 + some_frames();
+    const std::size_t to = may_return ? std::min(from + 1 + some_frames(), frames()) : frames();
+    for (std::size_t frame = from; frame < to && slot != stays; ++frame) {
+      fill(frame, 1, slot, input(frame - 1, slot));
+      disconnected_[frame].insert(slot);
+    }
+  }
+}
+
+bool InputScript::has_disconnected() const noexcept {
+  return std::ranges::any_of(disconnected_, [](SlotSet slots) { return !slots.empty(); });
 }
 
 void InputScript::erase(std::size_t first, std::size_t count) {

@@ -28,6 +28,11 @@ public:
     return disconnected_[frame];
   }
 
+  [[nodiscard]] bool has_disconnected() const noexcept;
+
+  // Every player but one disconnects on some frame after `first`, and repeats their last input.
+  void add_disconnects(std::size_t first, bool may_return, std::uint64_t seed);
+
   void erase(std::size_t first, std::size_t count);
 
   // Gives the player this input on those frames. Returns whether that changed anything.

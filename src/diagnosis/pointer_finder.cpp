@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <utility>
 
 #include "src/basics/small_bytes.hpp"
 
@@ -24,7 +25,8 @@ bool is_distinctive(std::uint64_t landmark) noexcept {
 
 }  // namespace
 
-std::optional<std::size_t> PointerFinder::find(Bytes state, const Game& game) noexcept {
+std::optional<std::size_t> PointerFinder::find(Bytes state, const Game& game,
+                                               const StateComparer& comparer) noexcept {
   // The first word of a Game points to its virtual table, and so into the game's own program.
   const std::array landmarks{
       address_of(&game), address_of(this), address_of(&state),
@@ -40,8 +42,9 @@ std::optional<std::size_t> PointerFinder::find(Bytes state, const Game& game) no
     return ++suspect_.frames >= frames_to_convict ? std::optional(suspect_.offset) : std::nullopt;
   }
   suspect_ = {};
-  for (std::size_t offset = 0; offset + 8 <= state.size(); offset += 4) {
-    if (is_address(offset)) {
+  for (std::size_t offset = std::exchange(search_from_, 0); offset + 8 <= state.size();
+       offset += 4) {
+    if (is_address(offset) && !comparer.ignores(offset)) {
       suspect_ = {.offset = offset, .frames = 1};
       break;
     }

@@ -1,14 +1,18 @@
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <memory>
 #include <ostream>
 
 #include <rollback/replay_writer.hpp>
 #include <rollback/synctest.hpp>
 
+#include "src/basics/game_calls.hpp"
 #include "src/basics/random.hpp"
 #include "src/diagnosis/field_values.hpp"
 #include "src/diagnosis/shrink.hpp"
+#include "src/diagnosis/state_comparer.hpp"
+#include "src/diagnosis/synctest_core.hpp"
 #include "src/session/config_check.hpp"
 #include "src/session/session_core.hpp"
 
@@ -39,15 +43,34 @@ private:
   Game* game_;
 };
 
-struct Outcome {
-  std::vector<std::byte> state;
-  StateDescription description{};
-};
+SyncTestConfig checks_of(const SyncTestPlan& plan) noexcept {
+  SyncTestConfig checks{.find_pointers = plan.find_pointers,
+                        .use_checksum = plan.use_checksum,
+                        .warm_up_frames = plan.warm_up_frames,
+                        .start_state = plan.start_state,
+                        .first_frame = plan.first_frame};
+  if (plan.replay != nullptr) {
+    const ReplayInfo& info = plan.replay->info();
+    checks.start_state = info.start_state.value_or(plan.start_state);
+    checks.first_frame = info.start_state ? info.first_frame : plan.first_frame;
+  }
+  return checks;
+}
+
+// "ship" holds "ship.x" and "ship[1]", but not "shipyard".
+bool is_within(std::string_view field, std::string_view name) noexcept {
+  return field.starts_with(name) &&
+         (field.size() == name.size() || field[name.size()] == '.' || field[name.size()] == '[');
+}
 
 class Harness {
 public:
   Harness(const GameType& type, Config config, const SyncTestPlan& plan)
-      : type_(type), config_(std::move(config)), plan_(plan) {
+      : type_(type),
+        config_(std::move(config)),
+        plan_(plan),
+        checks_(checks_of(plan)),
+        warm_up_(static_cast<std::size_t>(plan.warm_up_frames)) {
     // A script holds the inputs as they are simulated.
     config_.input_delay = 0;
     config_.neutral_input.resize(config_.input_size);
@@ -58,25 +81,78 @@ public:
   }
 
   SyncTestReport run() {
+    if (!find_ignored()) {
+      return std::move(report_);
+    }
     Random seeds(plan_.seed);
-    for (int distance = 1; distance <= std::max(config_.max_prediction, 1) && report_; ++distance) {
-      InputScript script = plan_.replay != nullptr
-                               ? InputScript::of(*plan_.replay)
-                               : InputScript::generate(plan_, config_.neutral_input, seeds.next());
-      if (fails(script, distance, nullptr)) {
-        shrink_and_save(script, distance);
-      }
+    const int furthest = std::max(config_.max_prediction, 1);
+    for (int distance = 1; distance <= furthest && report_; ++distance) {
+      test(plan_.replay != nullptr
+               ? InputScript::of(*plan_.replay)
+               : InputScript::generate(plan_, config_.neutral_input, seeds.next()),
+           distance);
+    }
+    const bool may_return = config_.hot_join != HotJoinMode::off;
+    if (report_ && plan_.replay == nullptr && plan_.player_count > 1 &&
+        (may_return || config_.on_disconnect == OnDisconnect::continue_without)) {
+      InputScript script = InputScript::generate(plan_, config_.neutral_input, seeds.next());
+      script.add_disconnects(warm_up_, may_return, seeds.next());
+      test(std::move(script), furthest);
     }
     return std::move(report_);
   }
 
 private:
+  using State = std::vector<std::byte>;
+
+  // Turns the plan's names into ranges, by the first state that will be checked.
+  bool find_ignored() {
+    StateDescription description;
+    if (std::ranges::count(plan_.ignored, std::size_t{0}, &Field::size) > 0) {
+      const State state = play_plainly(
+          plan_.replay != nullptr ? InputScript::of(*plan_.replay)
+                                  : InputScript::generate(plan_, config_.neutral_input, plan_.seed),
+          warm_up_, false);
+      if (report_.error) {
+        return false;
+      }
+      Instance(type_, std::byte{0xA5}).game().describe(state, description);
+    }
+    for (const Field& wanted : plan_.ignored) {
+      const std::size_t before = ignored_.size();
+      if (wanted.size > 0) {
+        ignored_.push_back(wanted);
+      } else {
+        std::ranges::copy_if(
+            description.fields, std::back_inserter(ignored_),
+            [&](const Field& field) { return is_within(field.name, wanted.name); });
+      }
+      if (ignored_.size() == before) {
+        report_.error = Error(ErrorCode::invalid_config, "SyncTestPlan::ignored names \"",
+                              wanted.name, "\", and Game::describe has no such field");
+      }
+    }
+    checks_.ignored = ignored_;
+    if (!succeeded(StateComparer::check(ignored_, config_.max_state_size))) {
+      return false;
+    }
+    comparer_ = StateComparer(arena_, checks_);
+    return succeeded(arena_.failed() ? out_of_memory(config_) : Result<void>()) && !report_.error;
+  }
+
+  void test(InputScript script, int distance) {
+    if (fails(script, distance, nullptr)) {
+      shrink_and_save(script, distance);
+    }
+  }
+
   void shrink_and_save(InputScript& script, int distance) {
     shrink(script, config_.neutral_input,
            [&](InputScript& candidate) { return fails(candidate, distance, nullptr); });
     report_.check_distance = distance;
     report_.frame_count = static_cast<Frame>(script.frames());
     report_.inputs = script.bytes();
+    report_.has_disconnected = script.has_disconnected();
     if (plan_.failure_path.empty()) {
       return;
     }
@@ -101,10 +177,10 @@ private:
       twin.emplace(type_, distance % 2 == 0 ? std::byte{0} : std::byte{0x5A});
     }
     Game& game = instance.game();
-    auto session = SyncTestSession::create(config_, static_cast<int>(script.players()),
-                                           {.check_distance = distance,
-                                            .twin = twin ? &twin->game() : nullptr,
-                                            .find_pointers = plan_.find_pointers});
+    SyncTestConfig checks = checks_;
+    checks.check_distance = distance;
+    checks.twin = twin ? &twin->game() : nullptr;
+    auto session = SyncTestSession::create(config_, static_cast<int>(script.players()), checks);
     if (!succeeded(session) ||
         (writer != nullptr && !succeeded(session->start_recording(recording())))) {
       return false;
@@ -118,7 +194,7 @@ private:
         return false;
       }
       failure = session->failure(game);
-      if (!failure && frame == 0 && plan_.find_pointers) {
+      if (!failure && frame == warm_up_ && plan_.find_pointers) {
         failure = find_described_pointers(*session, game);
       }
     }
@@ -134,18 +210,21 @@ private:
 
   // The session goes without saves for the check distance, and a spectator for the whole match.
   bool depends_on_saves(InputScript& script) {
-    for (std::size_t frames = 0; frames < script.frames();) {
-      frames = std::min(std::max(2 * frames, shortest_unsaved_run), script.frames());
-      const Outcome saving = play_plainly(script, frames, true);
-      const Outcome unsaved = play_plainly(script, frames, false);
+    for (std::size_t frames = warm_up_; frames < script.frames() && !report_.error;) {
+      frames = std::min(warm_up_ + std::max(2 * (frames - warm_up_), shortest_unsaved_run),
+                        script.frames());
+      const State saving = play_plainly(script, frames, true);
+      State unsaved = play_plainly(script, frames, false);
+      const auto repeats = [&](const State& state, bool saves) {
+        State again = play_plainly(script, frames, saves);
+        return same(state, again);
+      };
       // Instances may differ for other reasons, which the plan may have chosen not to look for.
-      if (unsaved.state != saving.state &&
-          play_plainly(script, frames, false).state == unsaved.state &&
-          play_plainly(script, frames, true).state == saving.state) {
-        report_.failure = {.fault = SyncFault::save_changes_state,
-                           .frame = static_cast<Frame>(frames),
-                           .differences = compare_states(saving.state, saving.description,
-                                                         unsaved.state, unsaved.description)};
+      if (!same(saving, unsaved) && repeats(unsaved, false) && repeats(saving, true) &&
+          !report_.error) {
+        report_.failure =
+            failure_between(Instance(type_, std::byte{0xA5}).game(), SyncFault::save_changes_state,
+                            checks_.first_frame + static_cast<Frame>(frames), saving, unsaved);
         script.erase(frames, script.frames());
         return true;
       }
@@ -153,27 +232,39 @@ private:
     return false;
   }
 
-  [[nodiscard]] Outcome play_plainly(const InputScript& script, std::size_t frames,
-                                     bool saves_every_frame) const {
+  bool same(const State& first, State& second) const {
+    return report_.error || first == second ||
+           comparer_.same(Instance(type_, std::byte{0xA5}).game(), first, second);
+  }
+
+  // The state after `frames` frames, unless it leaves an error in the report.
+  State play_plainly(const InputScript& script, std::size_t frames, bool saves_every_frame) {
     const Instance instance(type_, std::byte{0xA5});
     Game& game = instance.game();
-    Outcome outcome{.state = std::vector<std::byte>(config_.max_state_size)};
+    // Through our buffer, because a file's bytes have no alignment.
+    State state(checks_.start_state.begin(), checks_.start_state.end());
+    if (!state.empty() &&
+        !succeeded(game.is_valid(state) ? load_game(game, state, checks_.first_frame)
+                                        : refused_start_state())) {
+      return {};
+    }
+    state.assign(config_.max_state_size, std::byte{0});
     std::array<Input, limits::max_players> inputs{};
-    for (std::size_t frame = 0; frame < frames; ++frame) {
-      if (saves_every_frame) {
-        game.save(outcome.state);
+    Frame frame = checks_.first_frame;
+    for (std::size_t row = 0; row < frames; ++row, ++frame) {
+      if (saves_every_frame && row >= warm_up_ && !succeeded(save_game(game, state, frame))) {
+        return {};
       }
       for (std::size_t slot = 0; slot < script.players(); ++slot) {
-        const bool absent = script.disconnected(frame).contains(slot);
-        inputs[slot] = {script.input(frame, slot),
+        const bool absent = script.disconnected(row).contains(slot);
+        inputs[slot] = {script.input(row, slot),
                         absent ? InputStatus::disconnected : InputStatus::confirmed};
       }
-      game.advance({.frame = static_cast<Frame>(frame),
-                    .inputs = std::span(inputs).first(script.players())});
+      game.advance({.frame = frame, .inputs = std::span(inputs).first(script.players())});
     }
-    outcome.state.resize(std::min(game.save(outcome.state), outcome.state.size()));
-    game.describe(outcome.state, outcome.description);
-    return outcome;
+    const Result<Bytes> saved = save_game(game, state, frame);
+    state.resize(succeeded(saved) ? saved->size() : 0);
+    return state;
   }
 
   bool tick(SyncTestSession& session, Game& game, const InputScript& script, std::size_t frame) {
@@ -193,14 +284,18 @@ private:
   }
 
   // Pointers to static data are equal in both instances, and may be far from any landmark.
-  static std::optional<SyncFailure> find_described_pointers(const SyncTestSession& session,
-                                                            Game& game) {
+  std::optional<SyncFailure> find_described_pointers(const SyncTestSession& session,
+                                                     Game& game) const {
     const Bytes state = *SessionCore::of(session).present_state(game);
     StateDescription description;
     game.describe(state, description);
-    SyncFailure failure{.fault = SyncFault::pointer, .frame = 1, .differences = {}};
+    SyncFailure failure{
+        .fault = SyncFault::pointer, .frame = session.current_frame(), .differences = {}};
+    State scratch(state.size());
     for (const Field& field : description.fields) {
-      if (field.kind == FieldKind::pointer && fits(field, state)) {
+      if (field.kind == FieldKind::pointer && fits(field, state) &&
+          comparer_.counts(game, state, field.offset, scratch)) {
+        failure.ranges.push_back(field);
         failure.differences.push_back(
             {element_name(field, 0),
              value_text(element_of(field, 0, state), field.kind, description.byte_order),
@@ -221,21 +316,30 @@ private:
   const GameType& type_;
   Config config_;
   const SyncTestPlan& plan_;
+  SyncTestConfig checks_;
+  std::size_t warm_up_;
+  std::vector<Field> ignored_;
+  Arena arena_;
+  StateComparer comparer_{arena_, {}};
   SyncTestReport report_;
 };
 
-Result<void> check_replay(const Replay& replay, const Config& config, int player_count) {
+Result<void> check_replay(const Replay& replay, const Config& config, const SyncTestPlan& plan) {
   const ReplayInfo& info = replay.info();
   return first_error({
-      replay.check_game(config, player_count),
-      check_range("the first frame of SyncTestPlan::replay", info.first_frame, 0, 0),
-      check_range("the length of SyncTestPlan::replay", info.frame_count, 1, max_frames),
+      replay.check_game(config, plan.player_count),
+      check_range("the first frame of SyncTestPlan::replay", info.first_frame, 0,
+                  info.start_state ? limits::max_starting_frame : 0),
+      check_range("the length of SyncTestPlan::replay", info.frame_count,
+                  std::int64_t{plan.warm_up_frames} + 1, max_frames),
   });
 }
 
 // A replay holds inputs in runs, so a small file can stand for a great many.
 Result<void> check_script_size(const SyncTestPlan& plan, const Config& config) {
-  const Frame frames = plan.replay != nullptr ? plan.replay->info().frame_count : plan.frames;
+  const std::int64_t frames = plan.replay != nullptr
+                                  ? plan.replay->info().frame_count
+                                  : std::int64_t{plan.warm_up_frames} + plan.frames;
   return check_range("the size in bytes of all the synctest's inputs",
                      static_cast<std::uint64_t>(frames) *
                          static_cast<std::uint64_t>(plan.player_count) * config.input_size,
@@ -249,8 +353,8 @@ SyncTestReport run_synctest(const GameType& type, const Config& config, const Sy
       check_config(config),
       check_range("SyncTestPlan::player_count", plan.player_count, 1, limits::max_players),
       check_range("SyncTestPlan::frames", plan.frames, 1, max_frames),
-      plan.replay != nullptr ? check_replay(*plan.replay, config, plan.player_count)
-                             : Result<void>(),
+      plan.replay != nullptr ? check_replay(*plan.replay, config, plan) : Result<void>(),
+      check_synctest_start(config, checks_of(plan)),
       check_script_size(plan, config),
   });
   return checked ? Harness(type, config, plan).run() : SyncTestReport{.error = checked.error()};
@@ -263,7 +367,8 @@ std::string SyncTestReport::to_string() const {
   if (failure) {
     text += "\nIt takes " + std::to_string(frame_count) +
             (frame_count == 1 ? " frame" : " frames") + " of input at check distance " +
-            std::to_string(check_distance);
+            std::to_string(check_distance) +
+            (has_disconnected ? ", with a disconnected player" : "");
     const std::u8string path = replay_path.u8string();
     text += path.empty() ? "." : ", saved in " + std::string(path.begin(), path.end());
   }

@@ -5,23 +5,30 @@
 
 #include "src/basics/checks.hpp"
 #include "src/basics/frame_time.hpp"
+#include "src/basics/game_calls.hpp"
 #include "src/diagnosis/field_values.hpp"
 #include "src/diagnosis/stack_filler.hpp"
 
 namespace rollback::detail {
-namespace {
 
-bool same_bytes(const SavedState& one, const SavedState& other) noexcept {
-  return one.size == other.size &&
-         std::memcmp(one.buffer.data(), other.buffer.data(), one.size) == 0;
+Result<void> check_synctest_start(const Config& config, const SyncTestConfig& checks) noexcept {
+  return first_error({
+      check_range("the synctest's warm_up_frames", checks.warm_up_frames, 0, 1'000'000),
+      check_range("the size of the synctest's start_state", checks.start_state.size(), 0,
+                  config.max_state_size),
+      check_range("the synctest's first_frame", checks.first_frame, 0, limits::max_starting_frame),
+      checks.first_frame > 0 && checks.start_state.empty()
+          ? Error(ErrorCode::invalid_config, "a synctest with a first_frame needs a start_state")
+          : Result<void>(),
+  });
 }
-
-}  // namespace
 
 SyncTestCore::SyncTestCore(const Config& config, std::size_t players,
                            const SyncTestConfig& checks) noexcept
     : SessionCore(config, players, SlotSet::first(players)),
       checks_(checks),
+      comparer_(arena, checks),
+      twin_takes_first_state_(config.starting_player >= 0),
       local_inputs_(arena, config, match.local_slots),
       rules_(config.input_rules),
       rows_(arena, players * config.input_size, history),
@@ -29,9 +36,17 @@ SyncTestCore::SyncTestCore(const Config& config, std::size_t players,
       first_runs_(arena, static_cast<std::size_t>(checks.check_distance) + 1,
                   config.max_state_size),
       second_run_{.buffer = arena.take<std::byte>(config.max_state_size)},
-      unsaved_run_{.buffer = arena.take<std::byte>(config.max_state_size)} {
-  // The first guesses start from a neutral input before frame 0.
-  rows_.restart(-1);
+      unsaved_run_{.buffer = arena.take<std::byte>(config.max_state_size)},
+      current_(checks.first_frame) {
+  checks_.ignored = {};
+  // Until the first check, that buffer has no other use.
+  if (!arena.failed()) {
+    std::ranges::copy(checks.start_state, unsaved_run_.buffer.begin());
+    checks_.start_state = unsaved_run_.buffer.first(checks.start_state.size());
+  }
+  match.may_begin_with_state = !checks.start_state.empty();
+  // The first guesses start from a neutral input before the first frame.
+  rows_.restart(current_ - 1);
   for (int frame = -1; frame < config.input_delay && !arena.failed(); ++frame) {
     sample_inputs();
   }
@@ -46,7 +61,7 @@ void SyncTestCore::sample_inputs() noexcept {
 }
 
 Duration SyncTestCore::frame_period() const noexcept {
-  return frame_time_of(match.fps);
+  return frame_time_at(match.rate);
 }
 
 Result<void> SyncTestCore::set_disconnected(int player, bool disconnected) noexcept {
@@ -62,17 +77,55 @@ Result<TickStatus> SyncTestCore::tick(Game& game) {
   if (end_reason) {
     return TickStatus::ended;
   }
-  if (run_next_frame(game) && check_rollback(game) && check_saves(game) && check_pointers(game) &&
-      check_twin()) {
+  const bool started = current_ > checks_.first_frame || load_start_state(game);
+  if (started && current_ - checks_.first_frame < checks_.warm_up_frames) {
+    warm_up(game);
+    return TickStatus::advanced;
+  }
+  if (started && run_next_frame(game) && check_rollback(game) && check_saves(game) &&
+      check_pointers(game) && check_twin()) {
     return TickStatus::advanced;
   }
   return error_ ? Result<TickStatus>(*error_) : TickStatus::ended;
 }
 
+Result<Bytes> SyncTestCore::present_state(Game& game) {
+  if (error_) {
+    return *error_;
+  }
+  return first_runs_.size() > 0 ? first_runs_.newest().bytes() : SessionCore::present_state(game);
+}
+
+bool SyncTestCore::load_start_state(Game& game) {
+  const Bytes state = checks_.start_state;
+  if (state.empty()) {
+    return true;
+  }
+  if (!game.is_valid(state)) {
+    return stop(refused_start_state());
+  }
+  if (recording) {
+    recording->begin_with(current_, state);
+  }
+  return load(game, state, current_) &&
+         (checks_.twin == nullptr || load(*checks_.twin, state, current_));
+}
+
+void SyncTestCore::warm_up(Game& game) {
+  sample_inputs();
+  simulate(game, current_, inputs_of(current_), Run::first);
+  if (checks_.twin != nullptr) {
+    simulate(*checks_.twin, current_, inputs_of(current_), Run::twin);
+  }
+  ++stats.frames_advanced;
+  const Frame frame = current_++;
+  observers.notify({.frame = frame, .inputs = inputs_of(frame), .state = {}});
+}
+
 bool SyncTestCore::run_next_frame(Game& game) {
   sample_inputs();
 
-  if (current_ == 0 && !save(game, first_runs_.push(), 0, Run::first)) {
+  if (first_runs_.size() == 0 && !save(game, first_runs_.push(), current_, Run::first)) {
     return false;
   }
   simulate(game, current_, inputs_of(current_), Run::first);
@@ -108,16 +161,14 @@ bool SyncTestCore::check_rollback(Game& game) {
   if ((remote - guessed_right).empty()) {
     return true;
   }
-  run_on_guesses(game, remote);
   SlotSet nobody;
-  return rerun_and_compare(game, nobody);
+  return run_on_guesses(game, remote) && rerun_and_compare(game, nobody);
 }
 
 // Runs the real inputs. A match keeps the state of a right guess, so the slots in `predicted` have
 // that status until their guess would be wrong, and are then taken out.
 bool SyncTestCore::rerun_and_compare(Game& game, SlotSet& predicted) {
-  roll_back(game);
-  if (!save_and_compare(game, first_runs_.oldest(), SyncFault::restore)) {
+  if (!roll_back(game) || !save_and_compare(game, first_runs_.oldest(), SyncFault::restore)) {
     return false;
   }
   for (const SavedState* state = &first_runs_.oldest(); state != &first_runs_.newest();
@@ -144,21 +195,23 @@ bool SyncTestCore::check_saves(Game& game) {
   if (!rerun_without_saves(game, unsaved_run_)) {
     return false;
   }
-  if (same_bytes(first_runs_.newest(), unsaved_run_)) {
+  if (same(game, first_runs_.newest(), unsaved_run_)) {
     return true;
   }
   // A clock or an unsaved member would do this too. Only the saves do it every time.
   SlotSet nobody;
   if (rerun_and_compare(game, nobody) && rerun_without_saves(game, second_run_)) {
-    fail(same_bytes(unsaved_run_, second_run_) ? SyncFault::save_changes_state
-                                               : SyncFault::resimulation,
-         first_runs_.newest(), unsaved_run_);
+    convict(same(game, unsaved_run_, second_run_) ? SyncFault::save_changes_state
+                                                  : SyncFault::resimulation,
+            first_runs_.newest(), unsaved_run_);
   }
   return false;
 }
 
 bool SyncTestCore::rerun_without_saves(Game& game, SavedState& result) {
-  roll_back(game);
+  if (!roll_back(game)) {
+    return false;
+  }
   for (Frame frame = first_runs_.oldest().frame; frame < current_; ++frame) {
     simulate(game, frame, inputs_of(frame), Run::again);
     ++stats.frames_resimulated;
@@ -166,8 +219,10 @@ bool SyncTestCore::rerun_without_saves(Game& game, SavedState& result) {
   return save(game, result, current_, Run::again);
 }
 
-void SyncTestCore::run_on_guesses(Game& game, SlotSet remote) {
-  roll_back(game);
+bool SyncTestCore::run_on_guesses(Game& game, SlotSet remote) {
+  if (!roll_back(game)) {
+    return false;
+  }
   for (Frame frame = first_runs_.oldest().frame; frame < current_; ++frame) {
     const std::span<Input> inputs = inputs_of(frame);
     for (const std::size_t slot : remote) {
@@ -178,14 +233,30 @@ void SyncTestCore::run_on_guesses(Game& game, SlotSet remote) {
     simulate(game, frame, inputs, Run::again);
     ++stats.frames_resimulated;
   }
+  return true;
 }
 
-void SyncTestCore::roll_back(Game& game) {
+bool SyncTestCore::roll_back(Game& game) {
   const int depth = static_cast<int>(first_runs_.size()) - 1;
   ++stats.rollbacks;
   ++stats.rollback_depths[static_cast<std::size_t>(depth)];
   stats.max_rollback_depth = depth;
-  game.load(first_runs_.oldest().bytes());
+  return load(game, first_runs_.oldest().bytes(), first_runs_.oldest().frame);
+}
+
+bool SyncTestCore::load(Game& game, Bytes state, Frame frame) {
+  const Result<void> loaded = load_game(game, state, frame);
+  return loaded || stop(loaded.error());
+}
+
+bool SyncTestCore::stop(const Error& error) noexcept {
+  error_ = error;
+  end_reason = EndReason::failed;
+  return false;
+}
+
+bool SyncTestCore::same(const Game& game, const SavedState& first, SavedState& second) const {
+  return comparer_.same(game, first.bytes(), second.buffer.first(second.size));
 }
 
 // What a match would guess if none of the slot's inputs had come since the oldest state.
@@ -202,21 +273,31 @@ Bytes SyncTestCore::guess(Frame frame, std::size_t slot) noexcept {
 
 bool SyncTestCore::check_pointers(const Game& game) {
   const SavedState& state = first_runs_.newest();
-  const auto offset = checks_.find_pointers ? pointers_.find(state.bytes(), game) : std::nullopt;
-  if (offset) {
-    pointer_offset_ = *offset;
-    fail(SyncFault::pointer, state, state);
+  const auto offset =
+      checks_.find_pointers ? pointers_.find(state.bytes(), game, comparer_) : std::nullopt;
+  if (!offset) {
+    return true;
   }
-  return !offset;
+  second_run_.frame = no_frame;  // Its filler is lost.
+  if (!comparer_.counts(game, state.bytes(), *offset, second_run_.buffer)) {
+    pointers_.pass_over();
+    return true;
+  }
+  pointer_offset_ = *offset;
+  convict(SyncFault::pointer, state, state);
+  return false;
 }
 
 bool SyncTestCore::check_twin() {
   if (checks_.twin == nullptr) {
     return true;
   }
-  if (current_ == 1 &&
-      !save_and_compare(*checks_.twin, first_runs_.oldest(), SyncFault::other_instance)) {
-    return false;
+  if (current_ - checks_.first_frame == checks_.warm_up_frames + 1) {
+    const SavedState& first = first_runs_.oldest();
+    if ((twin_takes_first_state_ && !load(*checks_.twin, first.bytes(), first.frame)) ||
+        !save_and_compare(*checks_.twin, first, SyncFault::other_instance)) {
+      return false;
+    }
   }
   simulate(*checks_.twin, current_ - 1, inputs_of(current_ - 1), Run::twin);
   return save_and_compare(*checks_.twin, first_runs_.newest(), SyncFault::other_instance);
@@ -228,20 +309,19 @@ bool SyncTestCore::save(Game& game, SavedState& state, Frame frame, Run run) {
   std::memset(state.buffer.data(), static_cast<int>(run), dirty);
   fill_stack(static_cast<unsigned char>(run));
   state.frame = frame;
+  // Not through save_game, whose own variables would hide the filled stack from the game.
   state.size = game.save(state.buffer);
   ++stats.saves;
-  if (state.size > state.buffer.size()) {
-    error_ = state.too_large();
-    end_reason = EndReason::failed;
-  }
-  return !error_;
+  const std::string_view reason = game.take_save_or_load_failure();
+  return (reason.empty() && state.size <= state.buffer.size()) ||
+         stop(save_failure(reason, state.size, state.buffer.size(), frame));
 }
 
 bool SyncTestCore::save_and_compare(Game& game, const SavedState& expected, SyncFault fault) {
   if (!save(game, second_run_, expected.frame, Run::again)) {
     return false;
   }
-  if (same_bytes(expected, second_run_)) {
+  if (same(game, expected, second_run_)) {
     return true;
   }
   const Bytes first = expected.bytes();
@@ -252,7 +332,7 @@ bool SyncTestCore::save_and_compare(Game& game, const SavedState& expected, Sync
                              return left == right || (left == static_cast<std::byte>(Run::first) &&
                                                       right == static_cast<std::byte>(Run::again));
                            });
-  fail(only_filler ? SyncFault::unwritten_bytes : fault, expected, second_run_);
+  convict(only_filler ? SyncFault::unwritten_bytes : fault, expected, second_run_);
   return false;
 }
 
@@ -271,8 +351,8 @@ std::span<Input> SyncTestCore::inputs_of(Frame frame) noexcept {
   return std::span(inputs_).first(match.players);
 }
 
-void SyncTestCore::fail(SyncFault fault, const SavedState& state,
-                        const SavedState& other) noexcept {
+void SyncTestCore::convict(SyncFault fault, const SavedState& state,
+                           const SavedState& other) noexcept {
   fault_ = fault;
   failed_state_ = &state;
   other_state_ = &other;
@@ -288,22 +368,20 @@ std::optional<SyncFailure> SyncTestCore::failure(const Game& game) const {
   if (failed_state_ == nullptr) {
     return std::nullopt;
   }
-  SyncFailure failure{.fault = fault_, .frame = failed_state_->frame, .differences = {}};
-  const Bytes first = failed_state_->bytes();
-  StateDescription first_description;
-  game.describe(first, first_description);
-  if (fault_ == SyncFault::pointer) {
-    failure.differences.push_back(
-        {name_at(pointer_offset_, 8, first, first_description),
-         value_text(first.subspan(pointer_offset_, 8), FieldKind::pointer, std::endian::native),
-         {}});
-  } else {
-    StateDescription second_description;
-    game.describe(other_state_->bytes(), second_description);
-    failure.differences =
-        compare_states(first, first_description, other_state_->bytes(), second_description);
+  const Bytes state = failed_state_->bytes();
+  if (fault_ != SyncFault::pointer) {
+    return failure_between(game, fault_, failed_state_->frame, state, other_state_->bytes());
   }
-  return failure;
+  StateDescription description;
+  game.describe(state, description);
+  const std::string name = name_at(pointer_offset_, 8, state, description);
+  return SyncFailure{.fault = fault_,
+                     .frame = failed_state_->frame,
+                     .differences = {{name,
+                                      value_text(state.subspan(pointer_offset_, 8),
+                                                 FieldKind::pointer, std::endian::native),
+                                      {}}},
+                     .ranges = {{name, pointer_offset_, 8}}};
 }
 
 }  // namespace rollback::detail

@@ -9,6 +9,8 @@
 namespace rollback {
 namespace {
 
+constexpr std::size_t most_differences = 32;  // Where compare_states stops.
+
 std::string_view likely_cause(SyncFault fault) {
   switch (fault) {
     case SyncFault::resimulation:
@@ -47,6 +49,15 @@ std::string SyncFailure::to_string() const {
           '\n';
     }
   }
+  if (differences.size() >= most_differences && !ranges.empty()) {
+    text.append("Every difference lies in: ");
+    for (const Field& range : ranges) {
+      text.append(range.name).append(&range == &ranges.back() ? ".\n" : ", ");
+    }
+  }
+  if (checksums_agree) {
+    text.append("Game::checksum leaves these bytes out. If they are harmless, set use_checksum.\n");
+  }
   return text.append(likely_cause(fault));
 }
 
@@ -57,6 +68,8 @@ Result<SyncTestSession> SyncTestSession::create(const Config& config, int player
           detail::check_range("player_count", player_count, 1, limits::max_players),
           detail::check_range("SyncTestConfig::check_distance", checks.check_distance, 0,
                               limits::max_prediction),
+          detail::check_synctest_start(config, checks),
+          detail::StateComparer::check(checks.ignored, config.max_state_size),
       });
       !checked) {
     return checked.error();

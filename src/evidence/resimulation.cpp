@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "src/basics/game_calls.hpp"
+
 namespace rollback::evidence {
 
 Resimulation::Resimulation(const Replay& replay, const VerifyConfig& config,
@@ -38,10 +40,7 @@ Result<void> Resimulation::run(const Terms& terms, std::span<const Checkpoint> c
     }
     judge(checkpoint, findings);
   }
-  if (vouched_state) {
-    game_.load(*vouched_state);
-  }
-  return {};
+  return vouched_state ? detail::load_game(game_, *vouched_state, vouched) : Result<void>();
 }
 
 Result<void> Resimulation::begin(const Terms& terms) {
@@ -72,7 +71,9 @@ Result<void> Resimulation::enter_next_part() {
       return Error(ErrorCode::wrong_game, "the replay's state for frame ", next.first, " is ",
                    fits ? "refused by Game::is_valid" : "larger than max_state_size");
     }
-    game_.load(state_);
+    if (Result<void> loaded = detail::load_game(game_, state_, next.first); !loaded) {
+      return loaded;
+    }
   }
   part_ = part_from(next.cause, next.first, state_, config_.shared_part);
   regular_ = newest_ = chain_state({}, part_.state);
@@ -100,12 +101,11 @@ Result<void> Resimulation::play_towards(Frame frame) {
 }
 
 Result<void> Resimulation::save() {
-  const std::size_t size = game_.save(buffer_);
-  if (size > buffer_.size()) {
-    return Error(ErrorCode::state_too_large, "Game::save needs ", size,
-                 " bytes, and max_state_size is ", buffer_.size());
+  const Result<Bytes> saved = detail::save_game(game_, buffer_, frame_);
+  if (!saved) {
+    return saved.error();
   }
-  state_ = buffer_.first(size);
+  state_ = *saved;
   return {};
 }
 

@@ -37,6 +37,9 @@ struct Errand {
   std::optional<Checksum> checksum{};  // That `state` must have.
   std::span<const Input> inputs{};
   std::uint64_t repairs = 0;  // In this match, with this one.
+
+  // If `state` does not load, the Outcome has a fault and no more is done. A spectator always may.
+  bool may_refuse = false;
 };
 
 // For Errand::Kind::judge. The game's checksum may rely on what is_valid has checked.

@@ -19,7 +19,7 @@ struct Surroundings {
         events(&shared_events),
         random(seed_from(config.seed, clock->now())),
         now(clock->now()),
-        frame_time(frame_time_of(config.fps)),
+        frame_time(frame_time_of(config)),
         connect_timeout(config.connect_timeout),
         interrupt_timeout(config.interrupt_timeout),
         disconnect_timeout(config.disconnect_timeout),

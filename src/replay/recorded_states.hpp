@@ -54,18 +54,17 @@ public:
     return game.is_valid(state) ? Checked{.state = state} : Checked{StateFault::invalid};
   }
 
-  // One that has a fault is not offered again.
-  Checked check_keyframe(const Game& game, const ReplayState& keyframe) {
+  [[nodiscard]] Checked check_keyframe(const Game& game, const ReplayState& keyframe) const {
+    const Checked checked = check(game, keyframe.state);
+    const bool corrupt = checked.fault == StateFault::none &&
+                         replay_->frame(keyframe.frame)->checksum != game.checksum(checked.state);
+    return corrupt ? Checked{StateFault::corrupt} : checked;
+  }
+
+  // It is not offered again.
+  void refuse(const ReplayState& keyframe) noexcept {
     ROLLBACK_ASSERT(refusals_ < refused_.size());
-    Checked checked = check(game, keyframe.state);
-    if (checked.fault == StateFault::none &&
-        replay_->frame(keyframe.frame)->checksum != game.checksum(checked.state)) {
-      checked = {StateFault::corrupt};
-    }
-    if (checked.fault != StateFault::none) {
-      refused_[refusals_++] = &keyframe;
-    }
-    return checked;
+    refused_[refusals_++] = &keyframe;
   }
 
 private:

@@ -74,7 +74,8 @@ Recorder::Recorder(const codec::ReplayHeader& terms, const RecordingConfig& conf
   const std::span<std::byte> chunk = opening.subspan(codec::replay_preamble_size);
   codec::write_preamble(opening);
   codec::write_chunk(chain_, codec::ChunkType::header, header_, chunk);
-  header_.metadata = codec::payload_of(chunk).last(config.metadata.size());
+  header_ =
+      codec::read_header(codec::payload_of(chunk)).value_or(terms);  // Views of our own bytes.
   if (has_stream_) {
     stream_.push(opening);
   }

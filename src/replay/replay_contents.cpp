@@ -7,6 +7,7 @@
 #include "codec/replay/records.hpp"
 #include "src/basics/assert.hpp"
 #include "src/basics/field_bounds.hpp"
+#include "src/basics/frame_time.hpp"
 #include "src/session/config_check.hpp"
 
 namespace rollback::detail {
@@ -55,6 +56,11 @@ bool take_header(const Chunk& chunk, ReplayInfo& info) {
                  .input_delay = header->input_delay,
                  .checksum_interval = header->checksum_interval,
                  .content_id = std::string(header->content_id)};
+  // The first release plays a file whatever follows the metadata, so nothing there is damage.
+  if (const double exact_fps = static_cast<double>(header->exact_rate) / rate_unit;
+      rounds_to(exact_fps, header->fps)) {
+    info.config.exact_fps = exact_fps;
+  }
   info.player_count = static_cast<int>(header->players);
   for (int slot = 0; slot < info.player_count; ++slot) {
     if (((header->local_slots >> slot) & 1U) != 0) {

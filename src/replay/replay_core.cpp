@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "src/basics/checks.hpp"
+#include "src/basics/game_calls.hpp"
 
 namespace rollback::detail {
 namespace {
@@ -46,15 +47,10 @@ Result<TickStatus> ReplayCore::tick(Game& game) {
   const Frame before = current_;
   const bool seeking = seek_.has_value();
   const bool first_tick = keyframes_.vacancy(first_) != nullptr;
-  if (first_tick && !load_start_state(game)) {
-    end_reason = EndReason::failed;
-    return Error(ErrorCode::wrong_game,
-                 "Game::is_valid refuses the state that the replay begins with, at frame ", first_);
-  }
-  if ((first_tick && !keep_keyframe(game)) || !(seeking ? continue_seek(game) : play(game))) {
-    end_reason = EndReason::failed;
-    return Error(ErrorCode::state_too_large, "Game::save needs ", needed_size_, " bytes at frame ",
-                 current_, ", but Config::max_state_size is ", match.max_state_size);
+  const bool played = (!first_tick || (load_start_state(game) && keep_keyframe(game))) &&
+                      (seeking ? continue_seek(game) : play(game));
+  if (!played && error_) {
+    return fail(game, *error_);
   }
   if (current_ != before) {
     return TickStatus::advanced;
@@ -124,17 +120,19 @@ ReplayCore::Origin ReplayCore::origin_for(Frame target, bool stepping) const noe
   return origin;
 }
 
-// Returns false if the game refuses it.
 bool ReplayCore::load_start_state(Game& game) {
   if (const std::optional<Bytes>& state = replay_.info().start_state) {
     const RecordedStates::Checked checked = recorded_.check(game, *state);
     if (checked.fault != StateFault::none) {
+      return succeeded(
+          Error(ErrorCode::wrong_game,
+                "Game::is_valid refuses the state that the replay begins with, at frame ", first_));
+    }
+    if (!succeeded(load_game(game, checked.state, first_))) {
       return false;
     }
-    game.load(checked.state);
   }
-  follow_repair(game);
-  return true;
+  return follow_repair(game);
 }
 
 bool ReplayCore::play(Game& game) {
@@ -145,24 +143,34 @@ bool ReplayCore::play(Game& game) {
 }
 
 // Puts the game where the frames to `target` begin.
-void ReplayCore::go_to_origin(Game& game, Frame target, bool stepping) {
+bool ReplayCore::go_to_origin(Game& game, Frame target, bool stepping) {
   Origin origin = origin_for(target, stepping);
-  while (origin.recorded != nullptr &&
-         !load(game, origin.frame, recorded_.check_keyframe(game, *origin.recorded))) {
+  bool spoilt = false;  // By a load that failed.
+  while (origin.recorded != nullptr) {
+    const RecordedStates::Checked checked = recorded_.check_keyframe(game, *origin.recorded);
+    if (load(game, origin.frame, checked)) {
+      return true;
+    }
+    recorded_.refuse(*origin.recorded);
+    spoilt = spoilt || checked.fault == StateFault::none;
     origin = origin_for(target, stepping);
   }
-  if (origin.saved != nullptr) {
-    game.load(origin.saved->bytes());
-    current_ = origin.frame;
-    present_ = origin.saved;
+  const SavedState* saved = spoilt ? keyframes_.at_or_before(target) : origin.saved;
+  if (saved == nullptr) {
+    return true;
   }
+  current_ = saved->frame;
+  present_ = saved;
+  return succeeded(load_game(game, saved->bytes(), current_));
 }
 
 bool ReplayCore::continue_seek(Game& game) {
   // It is taken out, since the game or an observer may ask for the next seek meanwhile.
   Seek seek = *std::exchange(seek_, std::nullopt);
   if (!std::exchange(seek.begun, true)) {
-    go_to_origin(game, seek.target, seek.stepping);
+    if (!go_to_origin(game, seek.target, seek.stepping)) {
+      return false;
+    }
     seek.origin = current_;
   }
   confirm_leapt_frames();
@@ -179,11 +187,8 @@ bool ReplayCore::continue_seek(Game& game) {
 // Runs up to `count` frames towards `target`, which is the only state that will be shown.
 bool ReplayCore::run(Game& game, Frame count, Frame target, bool resimulating) {
   for (; count > 0 && current_ < target; --count) {
-    if (!run_frame(game, resimulating, current_ + 1 < target)) {
-      return false;
-    }
-    follow_repair(game);
-    if (!keep_keyframe(game)) {
+    if (!run_frame(game, resimulating, current_ + 1 < target) || !follow_repair(game) ||
+        !keep_keyframe(game)) {
       return false;
     }
   }
@@ -217,30 +222,34 @@ bool ReplayCore::run_frame(Game& game, bool resimulating, bool hidden) {
 }
 
 // It is loaded on arrival, so that "the state before a frame" is always the repaired one.
-void ReplayCore::follow_repair(Game& game) {
+bool ReplayCore::follow_repair(Game& game) {
   const ReplayState* const repair = recorded_.repair_at(current_);
   if (repair == nullptr) {
-    return;
+    return true;
   }
   const RecordedStates::Checked checked = recorded_.check(game, repair->state);
   if (!load(game, current_, checked)) {
     desynced_ = true;
-    return;
+    // After a load that failed, the game has no state to play on from.
+    return checked.fault != StateFault::none;
   }
   events.push({.kind = EventKind::repaired,
                .frame = current_,
                .local_checksum = game.checksum(checked.state),
                .count = recorded_.repairs_up_to(current_)});
+  return true;
 }
 
 // Loads the file's state before `frame`, or says why not and returns false.
 bool ReplayCore::load(Game& game, Frame frame, const RecordedStates::Checked& checked) {
   ROLLBACK_ASSERT(present_ != &checked_);
-  if (checked.fault != StateFault::none) {
-    events.push({.kind = EventKind::state_refused, .frame = frame, .fault = checked.fault});
+  const bool sound = checked.fault == StateFault::none;
+  if (!sound || !succeeded(load_game(game, checked.state, frame))) {
+    events.push({.kind = EventKind::state_refused,
+                 .frame = frame,
+                 .fault = sound ? StateFault::invalid : checked.fault});
     return false;
   }
-  game.load(checked.state);
   current_ = frame;
   present_ = nullptr;
   return true;
@@ -301,9 +310,17 @@ bool ReplayCore::keep_keyframe(Game& game) {
 bool ReplayCore::save(Game& game, SavedState& state) {
   present_ = &state;
   state.frame = current_;
-  state.size = needed_size_ = game.save(state.buffer);
   ++stats.saves;
-  return state.size <= state.buffer.size();
+  const Result<Bytes> saved = save_game(game, state.buffer, current_);
+  state.size = saved ? saved->size() : 0;
+  return saved || succeeded(saved.error());
+}
+
+bool ReplayCore::succeeded(const Result<void>& result) noexcept {
+  if (!result) {
+    error_ = result.error();
+  }
+  return static_cast<bool>(result);
 }
 
 }  // namespace rollback::detail

@@ -21,7 +21,9 @@ public:
   Result<void> set_input(int /*player*/, Bytes /*input*/) noexcept override { return {}; }
   Result<TickStatus> tick(Game& game) override;
   void poll() noexcept override {}
-  [[nodiscard]] Duration frame_period() const noexcept override { return frame_time_of(match.fps); }
+  [[nodiscard]] Duration frame_period() const noexcept override {
+    return frame_time_at(match.rate);
+  }
   [[nodiscard]] Frame current_frame() const noexcept override { return current_; }
   [[nodiscard]] Frame confirmed_frame() const noexcept override { return furthest_ - 1; }
   [[nodiscard]] std::optional<Progress> progress() const noexcept override;
@@ -49,15 +51,16 @@ private:
 
   void aim(Frame target, bool stepping) noexcept;
   [[nodiscard]] Origin origin_for(Frame target, bool stepping) const noexcept;
-  bool load_start_state(Game& game);
-  void go_to_origin(Game& game, Frame target, bool stepping);
-  void follow_repair(Game& game);
   bool load(Game& game, Frame frame, const RecordedStates::Checked& checked);
   void confirm_leapt_frames();
   void confirm(const ConfirmedFrame& confirmed) noexcept;
   void compare(const Checksum& own, const Checksum& recorded) noexcept;
 
-  // These return false if a state of the game does not fit.
+  // These return false if the session cannot go on, for the reason in error_.
+  bool succeeded(const Result<void>& result) noexcept;
+  bool load_start_state(Game& game);
+  bool go_to_origin(Game& game, Frame target, bool stepping);
+  bool follow_repair(Game& game);
   bool play(Game& game);
   bool continue_seek(Game& game);
   bool run(Game& game, Frame count, Frame target, bool resimulating);
@@ -78,7 +81,7 @@ private:
   SavedState checked_;
   RecordedStates recorded_;              // It shares the buffer of checked_.
   const SavedState* present_ = nullptr;  // The state before current_, if it has been saved.
-  std::size_t needed_size_ = 0;
+  std::optional<Error> error_;
   Frame last_mismatch_ = no_frame;
   std::uint64_t mismatches_ = 0;
   bool desynced_ = false;  // For good: no repair makes up for it.

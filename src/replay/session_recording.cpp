@@ -5,6 +5,7 @@
 
 #include <rollback/session.hpp>
 
+#include "src/basics/frame_time.hpp"
 #include "src/replay/recorder.hpp"
 #include "src/session/session_core.hpp"
 
@@ -24,7 +25,8 @@ codec::ReplayHeader header_of(const detail::MatchInfo& match) noexcept {
           .max_prediction = match.max_prediction,
           .input_delay = match.input_delay,
           .checksum_interval = match.checksum_interval,
-          .content_id = {match.content_id.data(), match.content_id_size}};
+          .content_id = {match.content_id.data(), match.content_id_size},
+          .exact_rate = match.rate == detail::whole_rate(match.fps) ? 0 : match.rate};
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "src/basics/frame_time.hpp"
+
 namespace rollback::detail {
 namespace {
 
@@ -22,6 +24,10 @@ Result<void> check_config(const Config& config) noexcept {
       check_range("Config::input_size", config.input_size, 1, limits::max_input_size),
       check_range("Config::max_state_size", config.max_state_size, 1, limits::max_state_size),
       check_range("Config::fps", config.fps, 1, limits::max_fps),
+      config.exact_fps == 0 || rounds_to(config.exact_fps, config.fps)
+          ? Result<void>()
+          : Error(ErrorCode::invalid_config,
+                  "Config::exact_fps must be 0, or round to Config::fps, which is ", config.fps),
       check_range("Config::max_prediction", config.max_prediction, 0, limits::max_prediction),
       check_range("Config::input_delay", config.input_delay, 0, limits::max_input_delay),
       check_range("Config::checksum_interval", config.checksum_interval, 0,

@@ -28,6 +28,9 @@ Result<Errand::Outcome> ErrandRunner::run_one(Game& game, const Errand& errand) 
   switch (errand.kind) {
     case Errand::Kind::seed: {
       const Result<Bytes> state = timeline_.confirmed_state(game);
+      if (!state && state.error().code() == ErrorCode::game_failed) {
+        return state.error();
+      }
       return Errand::Outcome{.state = state ? *state : Bytes()};
     }
     case Errand::Kind::save: {
@@ -40,13 +43,16 @@ Result<Errand::Outcome> ErrandRunner::run_one(Game& game, const Errand& errand) 
     case Errand::Kind::judge:
       return Errand::Outcome{.fault = judge(game, errand)};
     case Errand::Kind::load:
-      timeline_.load(game, errand.state.value_or(Bytes()));
+    case Errand::Kind::start:
+      if (errand.state && !timeline_.load(game, *errand.state, errand.frame)) {
+        return errand.may_refuse
+                   ? Result<Errand::Outcome>(Errand::Outcome{.fault = StateFault::invalid})
+                   : failed_load(errand);
+      }
+      done = errand.kind == Errand::Kind::start ? start_from(game, errand) : done;
       break;
     case Errand::Kind::advance:
       game.advance({.frame = errand.frame, .inputs = errand.inputs, .hidden = true});
-      break;
-    case Errand::Kind::start:
-      done = start_from(game, errand);
       break;
     case Errand::Kind::repair:
       done = follow_repair(game, errand);
@@ -56,9 +62,6 @@ Result<Errand::Outcome> ErrandRunner::run_one(Game& game, const Errand& errand) 
 }
 
 Result<void> ErrandRunner::start_from(Game& game, const Errand& errand) {
-  if (errand.state) {
-    timeline_.load(game, *errand.state);
-  }
   timeline_.start_at(errand.frame, errand.first);
   began_with_state_ = true;
   const Result<Bytes> state = errand.state ? *errand.state : timeline_.present_state(game);
@@ -90,7 +93,7 @@ Result<void> ErrandRunner::follow_repair(Game& game, const Errand& errand) {
     session_.state_observer->on_repair(errand.frame, *own, state);
   }
   if (errand.machine && !timeline_.replace_confirmed_state(game, state)) {
-    return timeline_.save_error();
+    return timeline_.lost_state() ? failed_load(errand) : timeline_.error();
   }
   if (session_.recording) {
     session_.recording->repair(errand.frame, state);
@@ -101,6 +104,12 @@ Result<void> ErrandRunner::follow_repair(Game& game, const Errand& errand) {
   }
   raise(errand, {.kind = EventKind::repaired, .local_checksum = checksum, .count = errand.repairs});
   return {};
+}
+
+// The others count on this machine to take the state, so the session cannot go on.
+Error ErrandRunner::failed_load(const Errand& errand) noexcept {
+  raise(errand, {.kind = EventKind::state_refused, .fault = StateFault::invalid});
+  return timeline_.error();
 }
 
 void ErrandRunner::raise(const Errand& errand, const Event& event) noexcept {

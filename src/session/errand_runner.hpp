@@ -13,7 +13,7 @@ public:
   ErrandRunner(SessionCore& session, const Roster& roster, Timeline& timeline) noexcept
       : session_(session), roster_(roster), timeline_(timeline) {}
 
-  // Once a tick at most, with every wrong guess corrected. It fails if a state does not fit.
+  // Once a tick at most, with every wrong guess corrected. It fails if a save or a load does.
   Result<void> run(Game& game, MatchProtocol& protocol);
 
   // Before frame 0, unless the match began with a state: so that a desync can be traced to there.
@@ -23,6 +23,7 @@ private:
   Result<Errand::Outcome> run_one(Game& game, const Errand& errand);
   Result<void> start_from(Game& game, const Errand& errand);
   Result<void> follow_repair(Game& game, const Errand& errand);
+  Error failed_load(const Errand& errand) noexcept;
   void raise(const Errand& errand, const Event& event) noexcept;
 
   SessionCore& session_;

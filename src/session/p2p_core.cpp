@@ -21,7 +21,7 @@ P2PCore::P2PCore(const Config& config, const Roster& roster) noexcept
       timeline_(config, inputs_, states_, stats),
       errands_(*this, roster_, timeline_),
       sampler_(arena, config, match.local_slots),
-      pacer_(frame_time_of(config.fps)),
+      pacer_(frame_time_of(config)),
       stall_(config, roster_, inputs_, events, stats),
       ending_(config.disconnect_timeout),
       losses_(roster_, ending_, events) {
@@ -123,7 +123,7 @@ Result<TickStatus> P2PCore::play(Game& game) {
   const Frame confirmed_before = timeline_.confirmed();
   const bool advancing = frame <= last && frame < pause && frame - settled <= window && !skipped;
   if (!timeline_.repair(game, settled) || (advancing && !timeline_.advance(game, settled))) {
-    return fail(game, timeline_.save_error());
+    return fail(game, timeline_.error());
   }
   timeline_.confirm(game, settled, *this, !observers.empty());
   if (!advancing || protocol_->busy()) {
@@ -136,7 +136,9 @@ Result<TickStatus> P2PCore::play(Game& game) {
     wait(skipped);
     // The game gets to see every confirmed frame, and to call finish(), before the end.
     if (timeline_.confirmed() == confirmed_before && ready_to_end()) {
-      timeline_.discard_guesses(game);
+      if (!timeline_.discard_guesses(game)) {
+        return fail(game, timeline_.error());
+      }
       end(ending_.reason(timeline_.confirmed()));
       return TickStatus::ended;
     }
@@ -144,7 +146,7 @@ Result<TickStatus> P2PCore::play(Game& game) {
     stall_.end(protocol_->playing());
   }
   if (!timeline_.run_ahead(game, last)) {
-    return fail(game, timeline_.save_error());
+    return fail(game, timeline_.error());
   }
   return advancing ? TickStatus::advanced : TickStatus::waiting;
 }
@@ -156,10 +158,11 @@ void P2PCore::on_confirmed(const ConfirmedFrame& confirmed) noexcept {
   observers.notify(confirmed);
 }
 
-std::optional<FinalState> P2PCore::final_state(Game& game) {
+Result<FinalState> P2PCore::final_state(Game& game) {
   const Result<Timeline::FinalState> state = timeline_.final_state(game);
-  return state ? std::optional(FinalState{state->frame, state->bytes, game.checksum(state->bytes)})
-               : std::nullopt;
+  return state ? Result<FinalState>(
+                     FinalState{state->frame, state->bytes, game.checksum(state->bytes)})
+               : state.error();
 }
 
 ROLLBACK_RARE void P2PCore::wait(bool skipped) noexcept {

@@ -42,7 +42,7 @@ public:
   }
   void align_join(int frames) noexcept override { protocol_->align_join(frames); }
   Result<Bytes> present_state(Game& game) override { return timeline_.present_state(game); }
-  std::optional<FinalState> final_state(Game& game) override;
+  Result<FinalState> final_state(Game& game) override;
   [[nodiscard]] bool congested() const noexcept override { return protocol_->congested(); }
 
   Result<void> set_input_delay(int player, int frames) noexcept {
@@ -74,7 +74,7 @@ private:
   void follow_decisions() noexcept;
   void move_to(MatchPhase phase) noexcept;
   void end(EndReason reason) noexcept;
-  Error fail(Game& game, const Error& error);
+  Error fail(Game& game, const Error& error) override;
 
   MatchPhase phase_ = MatchPhase::connecting;
   bool prepared_ = false;

@@ -17,6 +17,7 @@ SessionCore::SessionCore(const Config& config, std::size_t players, SlotSet loca
             .input_size = config.input_size,
             .max_state_size = config.max_state_size,
             .fps = config.fps,
+            .rate = rate_of(config),
             .max_prediction = config.max_prediction,
             .input_delay = config.input_delay,
             .checksum_interval = config.checksum_interval,
@@ -24,7 +25,7 @@ SessionCore::SessionCore(const Config& config, std::size_t players, SlotSet loca
             .content_id = {},
             .max_repairs = config.on_desync == OnDesync::repair ? config.max_repairs : 0},
       clock(config.clock != nullptr ? config.clock : &steady_clock()),
-      schedule(frame_time_of(config.fps)) {
+      schedule(frame_time_of(config)) {
   std::ranges::copy(config.content_id, match.content_id.begin());
 }
 
@@ -61,15 +62,29 @@ int SessionCore::spectator_count() const noexcept {
   return audience ? audience->count() : 0;
 }
 
-ROLLBACK_APART void SessionCore::serve_audience(Game* game) {
-  if (game != nullptr && !end_reason && audience->lacks_state()) {
-    audience->keep(final_state(*game));
-  }
+ROLLBACK_APART void SessionCore::serve_audience() {
   audience->serve(end_reason, congested());
 }
 
-std::optional<FinalState> SessionCore::final_state(Game& /*game*/) {
-  return std::nullopt;
+ROLLBACK_APART void SessionCore::serve_audience(Game& game, Result<TickStatus>& status) {
+  if (!end_reason && audience->lacks_state()) {
+    // The audience can do without a state that does not fit.
+    const Result<FinalState> state = final_state(game);
+    audience->keep(state ? std::optional(*state) : std::nullopt);
+    if (!state && state.error().code() == ErrorCode::game_failed) {
+      status = fail(game, state.error());
+    }
+  }
+  serve_audience();
+}
+
+Error SessionCore::fail(Game& /*game*/, const Error& error) {
+  end_reason = EndReason::failed;
+  return error;
+}
+
+Result<FinalState> SessionCore::final_state(Game& /*game*/) {
+  return Error(ErrorCode::invalid_state, "this kind of session has no spectators");
 }
 
 Result<void> Observers::add(FrameObserver& observer) noexcept {
@@ -133,7 +148,7 @@ Result<TickStatus> Session::tick(Game& game) {
   const Call outer = std::exchange(core_->call, Call::tick);
   Result<TickStatus> status = outer != Call::none ? refuse_tick() : core_->tick(game);
   if (core_->audience && outer == Call::none) {
-    core_->serve_audience(&game);
+    core_->serve_audience(game, status);
   }
   core_->call = outer;
   return status;
@@ -144,7 +159,7 @@ void Session::poll() noexcept {
     core_->call = Call::poll;
     core_->poll();
     if (core_->audience) {
-      core_->serve_audience(nullptr);
+      core_->serve_audience();
     }
     core_->call = Call::none;
   }

@@ -67,6 +67,7 @@ struct MatchInfo {
   std::size_t input_size;
   std::size_t max_state_size;
   int fps;
+  std::uint32_t rate;  // In millionths of a frame a second.
   int max_prediction;
   int input_delay;
   int checksum_interval;
@@ -111,11 +112,15 @@ public:
   Result<void> remove_spectator(const Address& address) const noexcept;
   [[nodiscard]] int spectator_count() const noexcept;
 
-  // After a tick, with its game, or after a poll.
-  void serve_audience(Game* game);
+  // After a poll, or after a tick, whose `status` a failed save turns into an error.
+  void serve_audience();
+  void serve_audience(Game& game, Result<TickStatus>& status);
+
+  // Ends the session for `error`, and returns that.
+  virtual Error fail(Game& game, const Error& error);
 
   // For the audience: some recent state, and whether our own inputs are queueing.
-  virtual std::optional<FinalState> final_state(Game& game);
+  virtual Result<FinalState> final_state(Game& game);
   [[nodiscard]] virtual bool congested() const noexcept { return false; }
 
   MatchInfo match;

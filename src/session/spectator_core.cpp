@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "src/basics/frame_time.hpp"
+#include "src/basics/game_calls.hpp"
 #include "src/protocol/audience.hpp"
 #include "src/session/config_check.hpp"
 
@@ -11,7 +12,7 @@ namespace rollback::detail {
 SpectatorCore::SpectatorCore(const Config& config, std::size_t players,
                              const SpectatorConfig& playback) noexcept
     : SessionCore(config, players, SlotSet()),
-      playback_(playback, frame_time_of(config.fps)),
+      playback_(playback, frame_time_of(config)),
       start_live_(playback.start_live),
       state_(arena.take<std::byte>(config.checksum_interval > 0 || config.protocol != Protocol::v2
                                        ? config.max_state_size
@@ -50,7 +51,9 @@ void SpectatorCore::poll() noexcept {
 Result<TickStatus> SpectatorCore::tick(Game& game) {
   poll();
   if (!end_reason) {
-    run_errands(game);
+    if (const Result<void> done = run_errands(game); !done) {
+      return fail(game, done.error());
+    }
   }
   if (end_reason || !stream_.started) {
     return end_reason ? TickStatus::ended : TickStatus::connecting;
@@ -62,9 +65,7 @@ Result<TickStatus> SpectatorCore::tick(Game& game) {
   stalling_ = stalling;
   for (int step = 0; step < steps; ++step) {
     if (const Result<void> played = play_frame(game, step + 1 < steps); !played) {
-      protocol_->close(EndReason::failed);
-      end_reason = EndReason::failed;
-      return played.error();
+      return fail(game, played.error());
     }
   }
   playback_.note_backlog(steps, stream_.end ? 0 : std::int64_t{stream_.newest} - confirmed_frame());
@@ -79,51 +80,67 @@ std::optional<Progress> SpectatorCore::progress() const noexcept {
   return transfer ? transfer : playback_.progress();
 }
 
-std::optional<FinalState> SpectatorCore::final_state(Game& game) {
-  const std::size_t size = save_once(game);
-  if (size > state_.size()) {
-    return std::nullopt;
-  }
-  return FinalState{current_, state_.first(size), game.checksum(state_.first(size))};
+Error SpectatorCore::fail(Game& game, const Error& error) {
+  protocol_->close(EndReason::failed);
+  return SessionCore::fail(game, error);
 }
 
-std::size_t SpectatorCore::save_once(Game& game) {
-  if (!saved_size_) {
-    saved_size_ = game.save(state_);
+Result<FinalState> SpectatorCore::final_state(Game& game) {
+  const Result<Bytes>& state = save_once(game);
+  return state ? Result<FinalState>(FinalState{current_, *state, game.checksum(*state)})
+               : state.error();
+}
+
+const Result<Bytes>& SpectatorCore::save_once(Game& game) {
+  if (!saved_) {
+    saved_ = save_game(game, state_, current_);
     ++stats.saves;
   }
-  return *saved_size_;
+  return *saved_;
 }
 
 // One errand may lead to the next: a state is judged, and then loaded.
-void SpectatorCore::run_errands(Game& game) {
+Result<void> SpectatorCore::run_errands(Game& game) {
   for (int count = 0; count < 2; ++count) {
     if (const std::optional<Errand> errand = protocol_->errand()) {
-      protocol_->finish_errand(run(*errand, game));
+      const Result<Errand::Outcome> outcome = run(*errand, game);
+      if (!outcome) {
+        return outcome.error();
+      }
+      protocol_->finish_errand(*outcome);
     }
   }
+  return {};
 }
 
-Errand::Outcome SpectatorCore::run(const Errand& errand, Game& game) {
+Result<Errand::Outcome> SpectatorCore::run(const Errand& errand, Game& game) {
   if (errand.kind == Errand::Kind::judge) {
-    return {.fault = judge(game, errand)};
+    return Errand::Outcome{.fault = judge(game, errand)};
   }
-  if (errand.state) {
-    go_on_from(errand, game);
-    return {};
+  // Also before a load, so that there is a way back if that fails.
+  const Result<Bytes> own = save_once(game);
+  if (!own && own.error().code() == ErrorCode::game_failed) {
+    return own.error();
   }
-  const std::optional<FinalState> own = final_state(game);
-  return own ? Errand::Outcome{own->bytes, own->checksum}
-             : Errand::Outcome{.fault = StateFault::too_large};
+  if (!errand.state) {
+    return own ? Errand::Outcome{*own, game.checksum(*own)}
+               : Errand::Outcome{.fault = StateFault::too_large};
+  }
+  if (errand.machine) {
+    saved_.reset();
+    if (const Result<void> loaded = load_game(game, *errand.state, errand.frame); !loaded) {
+      const Result<void> restored = own ? load_game(game, *own, current_) : loaded;
+      return restored ? Result<Errand::Outcome>(Errand::Outcome{.fault = StateFault::invalid})
+                      : restored.error();
+    }
+  }
+  go_on_from(errand);
+  return Errand::Outcome();
 }
 
-void SpectatorCore::go_on_from(const Errand& errand, Game& game) {
+void SpectatorCore::go_on_from(const Errand& errand) {
   const FinalState state{errand.frame, errand.state.value_or(Bytes()),
                          errand.checksum.value_or(Checksum())};
-  if (errand.machine) {
-    game.load(state.bytes);
-    saved_size_.reset();
-  }
   current_ = state.frame;
   const bool repair = errand.kind == Errand::Kind::repair;
   if (recording) {
@@ -141,19 +158,18 @@ Result<void> SpectatorCore::play_frame(Game& game, bool hidden) {
   ConfirmedFrame confirmed{.frame = current_, .inputs = {}, .state = {}};
   if (current_ > 0 && match.checksum_interval > 0 && current_ % match.checksum_interval == 0 &&
       (!observers.empty() || stream_.checks || (audience && audience->keeps_states()))) {
-    if (const std::optional<FinalState> own = final_state(game)) {
+    if (const Result<FinalState> own = final_state(game)) {
       confirmed.state = own->bytes;
       confirmed.checksum = own->checksum;
       protocol_->check({own->checksum, current_});
-    } else if (!observers.empty()) {
-      // Without observers, a spectator can do without states.
-      return Error(ErrorCode::state_too_large, "Game::save needs ", save_once(game),
-                   " bytes at frame ", current_, ", and Config::max_state_size is ", state_.size());
+    } else if (!observers.empty() || own.error().code() == ErrorCode::game_failed) {
+      // Without observers, a spectator can do without states that do not fit.
+      return own.error();
     }
   }
   confirmed.inputs = protocol_->take_frame();
   game.advance({.frame = current_, .inputs = confirmed.inputs, .hidden = hidden});
-  saved_size_.reset();
+  saved_.reset();
   ++current_;
   ++stats.frames_advanced;
   // Not as an observer, since it can do without states.

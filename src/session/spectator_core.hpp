@@ -31,23 +31,24 @@ public:
   [[nodiscard]] Frame current_frame() const noexcept override { return current_; }
   [[nodiscard]] Frame confirmed_frame() const noexcept override { return current_ - 1; }
   [[nodiscard]] std::optional<Progress> progress() const noexcept override;
-  std::optional<FinalState> final_state(Game& game) override;
+  Result<FinalState> final_state(Game& game) override;
+  Error fail(Game& game, const Error& error) override;
 
   [[nodiscard]] const SpectatorProtocol& protocol() const noexcept { return *protocol_; }
 
 private:
-  void run_errands(Game& game);
-  Errand::Outcome run(const Errand& errand, Game& game);
-  void go_on_from(const Errand& errand, Game& game);
+  Result<void> run_errands(Game& game);
+  Result<Errand::Outcome> run(const Errand& errand, Game& game);
+  void go_on_from(const Errand& errand);
   Result<void> play_frame(Game& game, bool hidden);
 
-  // The size of the state before the current frame, which is in `state_` if it fits.
-  std::size_t save_once(Game& game);
+  // The state before the current frame, in `state_`.
+  const Result<Bytes>& save_once(Game& game);
 
   Playback playback_;
   bool start_live_;
   std::span<std::byte> state_;
-  std::optional<std::size_t> saved_size_;  // Until the game changes.
+  std::optional<Result<Bytes>> saved_;  // Until the game changes.
   std::unique_ptr<SpectatorProtocol> protocol_;
   SpectatorProtocol::Stream stream_;
   Frame current_ = 0;

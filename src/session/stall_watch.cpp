@@ -18,7 +18,7 @@ StallWatch::StallWatch(const Config& config, const Roster& roster, const InputHi
       inputs_(inputs),
       events_(events),
       stats_(stats),
-      longest_tick_(frame_time_of(config.fps) + std::chrono::milliseconds(250)),
+      longest_tick_(frame_time_of(config) + std::chrono::milliseconds(250)),
       disconnect_timeout_(config.disconnect_timeout),
       stall_timeout_(config.stall_timeout),
       load_timeout_(config.load_timeout) {}

@@ -1,6 +1,8 @@
 #include "src/timeline/copied_states.hpp"
 
 #include "src/basics/assert.hpp"
+#include "src/basics/game_calls.hpp"
+#include "src/basics/inlining.hpp"
 
 namespace rollback::detail {
 namespace {
@@ -23,13 +25,19 @@ bool CopiedStates::save(Game& game, Frame frame) {
   SavedState& state = states_.push();
   state.frame = frame;
   state.size = game.save(state.buffer);
-  if (state.size > state.buffer.size()) {
-    refused_ = state;
-    states_.drop_after(frame - 1);
-    return false;
+  if (const std::string_view reason = game.take_save_or_load_failure();
+      !reason.empty() || state.size > state.buffer.size()) {
+    return refuse_newest(reason);
   }
-  set_newest(frame);
+  set_newest(state.frame);
   return true;
+}
+
+ROLLBACK_RARE bool CopiedStates::refuse_newest(std::string_view reason) noexcept {
+  const SavedState& state = states_.newest();
+  save_error_ = save_failure(reason, state.size, state.buffer.size(), state.frame);
+  states_.drop_after(state.frame - 1);
+  return false;
 }
 
 Frame CopiedStates::load_at_or_before(Game& game, Frame frame) {

@@ -13,7 +13,7 @@ public:
   CopiedStates(Arena& arena, const Config& config) noexcept;
 
   [[nodiscard]] bool save(Game& game, Frame frame) override;
-  [[nodiscard]] Error save_error() const noexcept override { return refused_.too_large(); }
+  [[nodiscard]] Error save_error() const noexcept override { return save_error_; }
   Frame load_at_or_before(Game& game, Frame frame) override;
   [[nodiscard]] Frame at_or_before(Frame frame) const noexcept override {
     return find(frame).frame;
@@ -24,11 +24,12 @@ public:
   void renumber(Frame frame) noexcept override;
 
 private:
+  bool refuse_newest(std::string_view reason) noexcept;
   [[nodiscard]] const SavedState& find(Frame at_or_before) const noexcept;
 
   SavedStates states_;
   Frame save_interval_;
-  SavedState refused_;
+  Error save_error_{ErrorCode::state_too_large};
 };
 
 }  // namespace rollback::detail

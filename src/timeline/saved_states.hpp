@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <span>
 
-#include <rollback/result.hpp>
 #include <rollback/types.hpp>
 
 #include "src/basics/arena.hpp"
@@ -19,11 +18,6 @@ struct SavedState {
   SavedState* newer = nullptr;
 
   [[nodiscard]] Bytes bytes() const noexcept { return buffer.first(size); }
-
-  [[nodiscard]] Error too_large() const noexcept {
-    return Error(ErrorCode::state_too_large, "Game::save needs ", size, " bytes at frame ", frame,
-                 ", but Config::max_state_size is ", buffer.size());
-  }
 };
 
 // Saved states in order of frame. The game writes straight into their buffers; none is ever copied.

@@ -19,7 +19,7 @@ public:
   [[nodiscard]] virtual Error save_error() const noexcept = 0;
 
   // Gives the game the newest state at or before `frame`, forgets the later ones, and returns its
-  // frame.
+  // frame. The caller asks the game whether the load failed.
   virtual Frame load_at_or_before(Game& game, Frame frame) = 0;
 
   // The same frame, without loading. There must be such a state.

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "src/basics/assert.hpp"
+#include "src/basics/game_calls.hpp"
 #include "src/basics/inlining.hpp"
 
 namespace rollback::detail {
@@ -20,9 +21,11 @@ Timeline::Timeline(const Config& config, InputHistory& inputs, StateStore& state
       save_interval_(config.save_interval),
       run_ahead_(config.run_ahead) {}
 
-void Timeline::load(Game& game, Bytes state) {
-  game.load(state);
+bool Timeline::load(Game& game, Bytes state, Frame frame) {
+  const Result<void> loaded = load_game(game, state, frame);
   states_.clear();
+  load_error_ = loaded ? std::nullopt : std::optional(loaded.error());
+  return !load_error_;
 }
 
 void Timeline::start_at(Frame frame, Frame first) noexcept {
@@ -55,7 +58,7 @@ void Timeline::confirm(const Game& game, Frame settled, FrameObserver& observer,
 
 Result<Bytes> Timeline::present_state(Game& game) {
   ROLLBACK_ASSERT(!ahead_);
-  return save_once(game) ? Result<Bytes>(states_.bytes_of(current())) : save_error();
+  return !load_error_ && save_once(game) ? Result<Bytes>(states_.bytes_of(current())) : error();
 }
 
 ROLLBACK_RARE Result<Bytes> Timeline::confirmed_state(Game& game) {
@@ -66,17 +69,19 @@ ROLLBACK_RARE Result<Bytes> Timeline::confirmed_state(Game& game) {
     return present_state(game);
   }
   if (states_.at_or_before(frame) != frame) {
-    load_at_or_before(game, frame);
+    if (!load_at_or_before(game, frame)) {
+      return error();
+    }
     stats_.frames_resimulated += static_cast<std::uint64_t>(frame - current());
     while (current() < frame) {
       simulate(game, present);
     }
     if (!save_once(game)) {
-      return save_error();
+      return error();
     }
     states_.release_before(frame);
     if (!run_again(game, confirmed(), present)) {
-      return save_error();
+      return error();
     }
   }
   return states_.bytes_of(frame);
@@ -84,7 +89,7 @@ ROLLBACK_RARE Result<Bytes> Timeline::confirmed_state(Game& game) {
 
 ROLLBACK_RARE Result<Timeline::FinalState> Timeline::final_state(Game& game) {
   if (confirmed() + 1 == current() && !save_once(game)) {
-    return save_error();
+    return error();
   }
   const Frame frame = states_.at_or_before(confirmed() + 1);
   return FinalState{frame, states_.bytes_of(frame)};
@@ -93,18 +98,21 @@ ROLLBACK_RARE Result<Timeline::FinalState> Timeline::final_state(Game& game) {
 ROLLBACK_RARE bool Timeline::replace_confirmed_state(Game& game, Bytes state) {
   ROLLBACK_ASSERT(repaired());
   const Frame present = current();
-  load(game, state);
+  if (!load(game, state, confirmed() + 1)) {
+    return false;
+  }
   inputs_.go_back_to(confirmed() + 1);
   return run_again(game, confirmed(), present);
 }
 
-ROLLBACK_RARE void Timeline::discard_guesses(Game& game) {
-  if (confirmed() + 1 < current() || ahead_) {
-    load_at_or_before(game, confirmed() + 1);
+ROLLBACK_RARE bool Timeline::discard_guesses(Game& game) {
+  if (!load_error_ && (confirmed() + 1 < current() || ahead_) &&
+      load_at_or_before(game, confirmed() + 1)) {
     while (current() <= confirmed()) {
       simulate(game, confirmed() + 1);
     }
   }
+  return !load_error_;
 }
 
 bool Timeline::run_frame(Game& game, Frame settled, Frame present) {
@@ -155,14 +163,20 @@ ROLLBACK_APART ROLLBACK_INLINE_CALLS bool Timeline::roll_back(Game& game, Frame 
     ++stats_.rollback_depths[static_cast<std::size_t>(depth)];
     stats_.max_rollback_depth = std::max(stats_.max_rollback_depth, depth);
   }
-  load_at_or_before(game, first);
-  return run_again(game, settled, present);
+  return load_at_or_before(game, first) && run_again(game, settled, present);
 }
 
-void Timeline::load_at_or_before(Game& game, Frame frame) {
+bool Timeline::load_at_or_before(Game& game, Frame frame) {
   inputs_.go_back_to(states_.load_at_or_before(game, frame));
   ROLLBACK_ASSERT(current() <= frame && frame - current() < save_interval_);
   ahead_ = false;
+  const std::string_view reason = game.take_save_or_load_failure();
+  return reason.empty() || fail_load(reason);
+}
+
+ROLLBACK_RARE bool Timeline::fail_load(std::string_view reason) noexcept {
+  load_error_ = load_failure(reason, current());
+  return false;
 }
 
 ROLLBACK_APART bool Timeline::speculate(Game& game, Frame last) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <string_view>
+
 #include <rollback/config.hpp>
 #include <rollback/game.hpp>
 #include <rollback/observer.hpp>
@@ -14,8 +17,8 @@ namespace rollback::detail {
 // Runs a game forward on real and guessed inputs, and corrects it when a guess was wrong.
 //
 // `settled` is the newest frame whose inputs can no longer change. The caller never advances more
-// than Config::max_prediction frames past it. A method that returns false met a state that did not
-// fit; see save_error().
+// than Config::max_prediction frames past it. A method that returns false met a save or a load that
+// failed; see error().
 class Timeline {
 public:
   Timeline(const Config& config, InputHistory& inputs, StateStore& states,
@@ -28,7 +31,7 @@ public:
   }
 
   // Before the first frame: the game takes a state from elsewhere.
-  void load(Game& game, Bytes state);
+  [[nodiscard]] bool load(Game& game, Bytes state, Frame frame);
 
   // Before the first frame: what the game holds is state `frame`. This machine plays from `first`.
   void start_at(Frame frame, Frame first) noexcept;
@@ -68,10 +71,13 @@ public:
   // After repair(): the confirmed frames lead to `state` instead, and the guesses run again.
   [[nodiscard]] bool replace_confirmed_state(Game& game, Bytes state);
 
-  // Undoes the frames that are not confirmed.
-  void discard_guesses(Game& game);
+  // Undoes the frames that are not confirmed. After a failed load, it leaves the game alone.
+  bool discard_guesses(Game& game);
 
-  [[nodiscard]] Error save_error() const noexcept { return states_.save_error(); }
+  [[nodiscard]] bool lost_state() const noexcept { return load_error_.has_value(); }
+  [[nodiscard]] Error error() const noexcept {
+    return load_error_ ? *load_error_ : states_.save_error();
+  }
 
 private:
   static constexpr Frame never = InputHistory::never;
@@ -84,7 +90,8 @@ private:
   bool save_once(Game& game);
   void simulate(Game& game, Frame present);
   bool roll_back(Game& game, Frame settled);
-  void load_at_or_before(Game& game, Frame frame);
+  bool load_at_or_before(Game& game, Frame frame);
+  bool fail_load(std::string_view reason) noexcept;
   bool speculate(Game& game, Frame last);
   void report(const Game& game, FrameObserver& observer);
 
@@ -96,7 +103,8 @@ private:
   Frame checksum_interval_;
   Frame save_interval_;
   Frame run_ahead_;
-  bool ahead_ = false;  // The game holds a run-ahead state, not that of current().
+  bool ahead_ = false;               // The game holds a run-ahead state, not that of current().
+  std::optional<Error> load_error_;  // While it is set, what the game holds is unknown.
 };
 
 }  // namespace rollback::detail

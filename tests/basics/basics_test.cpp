@@ -153,10 +153,10 @@ void check_names(Enum last, std::string_view last_name) {
 }
 
 TEST_CASE("enumerators have names for logs") {
-  check_names(ErrorCode::not_signed, "not_signed");
+  check_names(ErrorCode::game_failed, "game_failed");
   check_names(EventKind::loaded, "loaded");
   check_names(EndReason::join_failed, "join_failed");
-  check_names(MismatchField::starting_player, "starting_player");
+  check_names(MismatchField::exact_fps, "exact_fps");
   check_names(StateFault::unvouched, "unvouched");
   check_names(Activity::seeking, "seeking");
   check_names(RejectReason::bad_snapshot, "bad_snapshot");

@@ -1,2 +1,2 @@
-rollback_add_test(diagnosis description_test.cpp synctest_test.cpp)
+rollback_add_test(diagnosis description_test.cpp emulator_test.cpp synctest_test.cpp)
 target_link_libraries(diagnosis_tests PRIVATE rollback_match_support)

@@ -14,6 +14,10 @@
 namespace rollback::test {
 
 std::size_t HashGame::save(std::span<std::byte> buffer) {
+  if (fails_saves) {
+    fail_save_or_load("the disk is on fire");
+    return 0;
+  }
   if (std::exchange(just_saved, true)) {
     FAIL("state " << state.frame << " was saved twice in a row");
   }
@@ -29,6 +33,13 @@ bool HashGame::is_valid(Bytes saved) const {
 }
 
 void HashGame::load(Bytes saved) {
+  if (loads_to_fail > 0) {
+    --loads_to_fail;
+    state.hash = 666;
+    just_saved = false;
+    fail_save_or_load("the cartridge is missing");
+    return;
+  }
   const std::int64_t present = state.frame;
   std::memcpy(&state, saved.data(), sizeof(state));
   ++loads;

@@ -45,6 +45,8 @@ public:
   State state;
   ByteVector memory;  // It is saved after `state`. Every 8th frame writes somewhere in it.
   bool refuses_states = false;
+  bool fails_saves = false;
+  int loads_to_fail = 0;              // Each of them spoils the state.
   bool takes_any_state = false;       // Otherwise, a load of the present frame fails the test.
   std::optional<Frame> corrupt_from;  // From this frame on it computes something else.
   std::vector<std::uint64_t> hashes;  // After each frame, as last simulated.

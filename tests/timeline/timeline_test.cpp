@@ -134,7 +134,7 @@ TEST_CASE("run-ahead stops at the last frame, and leaves no trace") {
 TEST_CASE("a state that does not fit stops the timeline before the frame runs") {
   Stage stage({.input_size = 1, .max_state_size = 7});
   CHECK(!stage.timeline.advance(stage, no_frame));
-  CHECK(stage.timeline.save_error().code() == ErrorCode::state_too_large);
+  CHECK(stage.timeline.error().code() == ErrorCode::state_too_large);
   CHECK(stage.timeline.current() == 0);
 }
 

@@ -55,6 +55,7 @@ enum {
   ROLLBACK_ERROR_OTHER_VERSION = -25,    ///< The other end speaks another protocol version.
   ROLLBACK_ERROR_ROOM_GONE = -26,        ///< The room was closed, or we were put out.
   ROLLBACK_ERROR_NOT_SIGNED = -27,       ///< A replay has no signed record.
+  ROLLBACK_ERROR_GAME_FAILED = -28,      ///< rollback_game::get_failure gave a reason.
   ROLLBACK_ERROR_EXCEPTION = -1000       ///< A C++ exception was stopped at the boundary.
 };
 

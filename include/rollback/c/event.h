@@ -44,7 +44,8 @@ enum {
   ROLLBACK_MISMATCH_PLAYER_LIST = 11,       ///< Which machine plays the other slots, as digests.
   ROLLBACK_MISMATCH_MAX_REPAIRS = 12,       ///< The limit on repairs; 0 where they are off.
   ROLLBACK_MISMATCH_PAUSE_BUDGET = 13,      ///< The budget for pauses, in milliseconds.
-  ROLLBACK_MISMATCH_STARTING_PLAYER = 14    ///< Whose state the match begins from, plus 1.
+  ROLLBACK_MISMATCH_STARTING_PLAYER = 14,   ///< Whose state the match begins from, plus 1.
+  ROLLBACK_MISMATCH_EXACT_FPS = 15          ///< The frame rate, in millionths.
 };
 
 /// What is wrong with a state that another machine offered.
@@ -112,6 +113,11 @@ typedef struct rollback_event {
 /// Writes a sentence that a player can read. It counts players from 1, and allocates.
 rollback_result ROLLBACK_CALL rollback_event_to_text(const rollback_event* event, char* text,
                                                      uint32_t capacity);
+
+/// Writes one line for a log, with the address, checksums and digests that a player is not shown.
+/// Four times ROLLBACK_TEXT_SIZE holds any. It allocates.
+rollback_result ROLLBACK_CALL rollback_event_to_log_text(const rollback_event* event, char* text,
+                                                         uint32_t capacity);
 
 #ifdef __cplusplus
 }

@@ -85,6 +85,11 @@ typedef struct rollback_game {
   /// Names the fields of a saved state, so that reports can. It is never called within a tick.
   void(ROLLBACK_CALL* describe)(void* user, const void* state, uint32_t size,
                                 rollback_description* description);
+
+  /// Is called after each `save` and `load`. Returns null if that worked, or else the reason, which
+  /// is copied. The tick then returns ROLLBACK_ERROR_GAME_FAILED. A state from another machine or a
+  /// file is refused instead, if the session can do without it.
+  const char*(ROLLBACK_CALL* get_failure)(void* user);
 } rollback_game;
 
 /// A frame that will never change.

@@ -98,6 +98,8 @@ typedef struct rollback_replay_info {
   const void* metadata;     ///< As recorded: whatever bytes the file held.
   const char* content_id;   ///< Likewise, up to the first NUL, so it may not be UTF-8.
   const char* problem;      ///< A sentence that says what is missing and why, or "".
+  const void* reserved;     ///< Null.
+  double exact_fps;         ///< As recorded: 0 if the rate is `fps`.
 } rollback_replay_info;
 
 /// Gives the terms of the match, and the extent and condition of the recording.

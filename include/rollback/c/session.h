@@ -97,6 +97,9 @@ typedef struct rollback_config {
   int64_t pause_budget_ns;  ///< How long each machine may pause in all, up to 24 hours [0]. Shared.
   const rollback_zstd* zstd;  ///< Compresses the states for machines that set it too, or null.
   const void* reserved;       ///< Leave it null.
+
+  /// Frames a second, if that is no whole number. `fps` must be the nearest whole one [0]. Shared.
+  double exact_fps;
 } rollback_config;
 
 /// Sets the defaults. `struct_size` is `sizeof *config`.

@@ -140,6 +140,12 @@ rollback_result ROLLBACK_CALL rollback_spectator_get_host_stats(const rollback_s
                                                                 const rollback_address* host,
                                                                 rollback_peer_stats* stats);
 
+/// A part of a saved state. It never grows.
+typedef struct rollback_range {
+  uint32_t offset;  ///< Bytes from the start of the state.
+  uint32_t size;    ///< Its length in bytes.
+} rollback_range;
+
 /// How a synctest checks.
 typedef struct rollback_synctest_config {
   uint32_t struct_size;    ///< The size of this struct.
@@ -150,6 +156,16 @@ typedef struct rollback_synctest_config {
   /// A second, fresh instance of the game that plays along without rolling back, or null. The
   /// struct is copied, and its callbacks are used until the session is destroyed.
   const rollback_game* twin;
+
+  /// Parts of the state that are neither compared nor searched for pointers. They are copied.
+  const rollback_range* ignored;
+  const void* start_state;    ///< The game and its twin load it first. It is copied. May be null.
+  uint32_t ignored_count;     ///< Up to 4,096 [0].
+  uint32_t start_state_size;  ///< Bytes in `start_state` [0].
+  int32_t first_frame;        ///< The first frame's number. Above 0, it needs a `start_state` [0].
+  int32_t warm_up_frames;     ///< The first frames run once, with no save, load or check [0].
+  int32_t use_checksum;       ///< States count as equal if rollback_game::checksum is [0].
+  uint32_t more_padding;      ///< Leave it 0.
 } rollback_synctest_config;
 
 /// Sets the defaults. `struct_size` is `sizeof *config`.

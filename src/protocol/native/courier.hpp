@@ -27,6 +27,7 @@ public:
   Borrower::Phase pursue(const Offers& offers, std::size_t preferred) noexcept;
   void stop() noexcept { borrower_.stop(); }
   void refuse(std::size_t machine, const Label& label, StateFault fault) noexcept;
+  void refuse_arrived(StateFault fault) noexcept { borrower_.refuse_chosen(fault); }
   void finish_errand(const Errand::Outcome& outcome) noexcept { borrower_.finish_errand(outcome); }
 
   void take(std::size_t machine, const wire::Fetch& fetch) noexcept;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "codec/v2/datagram.hpp"
+#include "src/basics/frame_time.hpp"
 
 namespace rollback::detail::native {
 namespace {
@@ -35,6 +36,7 @@ Greeter::Greeter(const MatchParts& parts, Group& group, bool may_fall_back) noex
       pause_budget_(
           static_cast<std::uint32_t>(parts.config.pause_budget / std::chrono::milliseconds(1))),
       starting_player_(static_cast<std::uint8_t>(parts.config.starting_player + 1)),
+      rate_(rate_of(parts.config)),
       content_id_(content_id_of(std::as_bytes(std::span(parts.config.content_id)))) {
   if (!offers_v2_) {
     settings_.min_compat_version = wire::protocol_version;
@@ -141,6 +143,7 @@ void Greeter::answer(std::size_t machine, std::uint32_t conn_id, std::uint32_t t
                   .max_repairs = max_repairs_,
                   .pause_budget = pause_budget_,
                   .starting_player = starting_player_,
+                  .rate = rate_,
                   .content_id = std::as_bytes(std::span(content_id_.view()))});
   if (connection.phase == Phase::closed) {
     group_.connections.send(machine, connection.bye);
@@ -285,6 +288,7 @@ std::optional<Mismatch> Greeter::compare(std::size_t machine,
            Mismatch{MismatchField::max_repairs, max_repairs_, hello.max_repairs},
            Mismatch{MismatchField::pause_budget, pause_budget_, hello.pause_budget},
            Mismatch{MismatchField::starting_player, starting_player_, hello.starting_player},
+           Mismatch{MismatchField::exact_fps, rate_, hello.rate},
        }) {
     if (pair.local != pair.remote) {
       return pair;

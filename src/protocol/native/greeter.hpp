@@ -80,6 +80,7 @@ private:
   std::uint16_t max_repairs_;
   std::uint32_t pause_budget_;
   std::uint8_t starting_player_;
+  std::uint32_t rate_;
   ContentId content_id_;
   SlotSet requires_native_;
   bool met_native_match_ = false;

@@ -320,7 +320,7 @@ void NativeMatch::finish_errand(const Errand::Outcome& outcome) noexcept {
     review();
     return;
   } else {
-    newcomer_.finish_errand();
+    newcomer_.finish_errand(outcome);
     return;
   }
   // The next step need not wait for the next tick. But in the middle of one, no input may change.

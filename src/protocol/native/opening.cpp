@@ -103,11 +103,17 @@ std::optional<Errand> Opening::errand() const noexcept {
   if (source_ != group_.layout.self) {
     start.machine = group_.layout.to_roster(source_);
     start.state = courier_.shelf().state();
+    start.may_refuse = true;
   }
   return start;
 }
 
 void Opening::finish_errand(const Errand::Outcome& outcome) noexcept {
+  if (outcome.fault != StateFault::none) {
+    courier_.refuse_arrived(outcome.fault);
+    phase_ = Phase::borrowing;
+    return;
+  }
   if (phase_ == Phase::shelving) {
     courier_.shelve(frame_, outcome);
   } else {

@@ -123,9 +123,13 @@ void Borrower::finish_errand(const Errand::Outcome& outcome) noexcept {
     shelf_.seal(chosen_.label);
     phase_ = Phase::arrived;
   } else {
-    refuse(source_, chosen_, outcome.fault);
-    phase_ = Phase::idle;
+    refuse_chosen(outcome.fault);
   }
+}
+
+void Borrower::refuse_chosen(StateFault fault) noexcept {
+  refuse(source_, chosen_, fault);
+  phase_ = Phase::idle;
 }
 
 std::optional<Progress> Borrower::progress() const noexcept {

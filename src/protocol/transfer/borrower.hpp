@@ -59,6 +59,9 @@ public:
   [[nodiscard]] std::optional<Errand> errand() const noexcept;
   void finish_errand(const Errand::Outcome& outcome) noexcept;
 
+  // The state that has arrived is of no use after all.
+  void refuse_chosen(StateFault fault) noexcept;
+
   [[nodiscard]] Phase phase() const noexcept { return phase_; }
   [[nodiscard]] std::size_t source() const noexcept { return source_; }
 

@@ -16,8 +16,7 @@ Frame frames_to_hold(const MatchParts& parts) noexcept {
   const Config& config = parts.config;
   constexpr std::size_t most_bytes = 16 << 20;
   const auto frames = static_cast<std::size_t>(
-      (std::chrono::seconds(30) + transfer_time_of(config.max_state_size)) /
-      frame_time_of(config.fps));
+      (std::chrono::seconds(30) + transfer_time_of(config.max_state_size)) / frame_time_of(config));
   const std::size_t fitting = most_bytes / (parts.roster.players * (config.input_size + 1));
   return config.hot_join == HotJoinMode::on
              ? static_cast<Frame>(std::clamp<std::size_t>(std::min(frames, fitting), 2048, 0xFFFF))

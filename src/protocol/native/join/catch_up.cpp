@@ -103,8 +103,10 @@ std::optional<RejectReason> CatchUp::take(const wire::Recap& recap) noexcept {
 
 std::optional<Errand> CatchUp::errand(Frame end) noexcept {
   if (!frame_) {
-    return arrived_ ? std::optional(
-                          Errand{.kind = Errand::Kind::load, .state = courier_.shelf().state()})
+    return arrived_ ? std::optional(Errand{.kind = Errand::Kind::load,
+                                           .frame = in_use_,
+                                           .state = courier_.shelf().state(),
+                                           .may_refuse = true})
                     : std::nullopt;
   }
   if (*frame_ >= std::min(end, backlog_.end())) {
@@ -113,7 +115,12 @@ std::optional<Errand> CatchUp::errand(Frame end) noexcept {
   return Errand{.kind = Errand::Kind::advance, .frame = *frame_, .inputs = backlog_.row(*frame_)};
 }
 
-void CatchUp::finish_errand() noexcept {
+void CatchUp::finish_errand(const Errand::Outcome& outcome) noexcept {
+  if (outcome.fault != StateFault::none) {
+    courier_.refuse_arrived(outcome.fault);
+    restart();
+    return;
+  }
   if (frame_) {
     level_ = ++*frame_ >= sponsors_end_ || level_;
     return;

@@ -35,7 +35,7 @@ public:
 
   // It plays no frame from `end` on.
   std::optional<Errand> errand(Frame end) noexcept;
-  void finish_errand() noexcept;
+  void finish_errand(const Errand::Outcome& outcome) noexcept;
 
   // The frame that the game's state is before, once it has loaded one.
   [[nodiscard]] std::optional<Frame> frame() const noexcept { return frame_; }

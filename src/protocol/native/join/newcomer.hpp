@@ -27,7 +27,7 @@ public:
 
   // The last one is to start. Instead of finishing that one, enter.
   std::optional<Errand> errand() noexcept;
-  void finish_errand() noexcept { catch_up_.finish_errand(); }
+  void finish_errand(const Errand::Outcome& outcome) noexcept { catch_up_.finish_errand(outcome); }
   [[nodiscard]] bool may_enter() const noexcept {
     return welcome_ && catch_up_.frame() == welcome_->first;
   }

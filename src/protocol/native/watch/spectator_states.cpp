@@ -264,6 +264,11 @@ void NativeSpectator::finish_errand(const Errand::Outcome& outcome) noexcept {
               .local_checksum = label.checksum};
   if (stage_ == Stage::comparing) {
     compare(outcome);
+  } else if (outcome.fault != StateFault::none &&
+             (stage_ == Stage::starting || stage_ == Stage::repairing)) {
+    borrower_.refuse_chosen(outcome.fault);
+    phase_ = Borrower::Phase::idle;
+    stage_ = started() ? Stage::borrowing : Stage::choosing;
   } else if (stage_ == Stage::starting) {
     event.kind = EventKind::snapshot_loaded;
     context().events->push(event);

@@ -29,8 +29,8 @@ Result<void> check_audience(const Config& config) noexcept {
   });
 }
 
-Frame frames_in(Duration time, int fps) noexcept {
-  const Duration frame_time = frame_time_of(fps);
+Frame frames_in(Duration time, const Config& config) noexcept {
+  const Duration frame_time = frame_time_of(config);
   return static_cast<Frame>((time + (frame_time / 2)) / frame_time);
 }
 
@@ -41,8 +41,8 @@ Result<V2Audience::Reach> V2Audience::reach_of(const AudienceParts& host) noexce
   if (const Result<void> checked = check_audience(config); !checked) {
     return checked.error();
   }
-  const Reach kept{frames_in(config.spectator_history, config.fps),
-                   frames_in(config.broadcast_delay, config.fps)};
+  const Reach kept{frames_in(config.spectator_history, config),
+                   frames_in(config.broadcast_delay, config)};
   const std::uint64_t size = static_cast<std::uint64_t>(kept.history + kept.delay) *
                              ((host.players * config.input_size) + sizeof(SlotSet));
   if (config.max_spectators > 0 && size > max_history_size) {
