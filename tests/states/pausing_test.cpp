@@ -86,6 +86,14 @@ TEST_CASE("a pause ends when its machine goes") {
   }
 }
 
+TEST_CASE("a pause that only one machine is told of gets nobody removed") {
+  Match match = pausable(3, wifi_link);
+  rewrite(match, 2, note_for(0, wire::Note::Kind::pause));
+  match.run(20s);
+  CHECK(match[0].count(EventKind::unpaused) == 1);
+  check_play_on(match, {0, 1, 2});
+}
+
 TEST_CASE("a machine that tells only some of its resume gets nobody removed") {
   Match match = pausable(3, wifi_link);
   rewrite(match, 2, [](std::size_t to, wire::Status& status) {
@@ -93,6 +101,12 @@ TEST_CASE("a machine that tells only some of its resume gets nobody removed") {
     return true;
   });
   match.run(1s);
+  SUBCASE("with no wait ahead") {}
+  SUBCASE("with a wait far ahead") {
+    for (const auto& machine : match.machines()) {
+      must(machine->session->wait_at(5000));
+    }
+  }
   must(match[2].session->pause());
   match.run(1s);
   must(match[2].session->resume());

@@ -185,6 +185,37 @@ TEST_CASE("a repair beyond a wait does not keep the load timeout from running") 
   check_in_sync(match, {0, 1});
 }
 
+TEST_CASE("a repair that only one machine is told of imposes no state, and gets nobody removed") {
+  for (const bool votes : {true, false}) {
+    Match match = repairing(3, {.delay = 20ms});
+    const wire::Vote own_state{.state = {.size = 16, .checksum = {.low = 1}}, .lends = true};
+    Frame frame = no_frame;
+    int fetches = 0;
+    rewrite(match, 0, note_for(1, wire::Note::Kind::repair),
+            [&](std::size_t to, wire::Status& status) {
+              if (to == 1 && votes && frame != no_frame) {
+                status.number += 1000;
+                status.vote = own_state;
+                status.vote->state.frame = frame;
+                status.waits = {.passed = frame};
+              }
+              return true;
+            });
+    rewrite(
+        match, 1,
+        [&](std::size_t, wire::Status& status) {
+          frame = status.vote ? status.vote->state.frame : frame;
+          status.ack %= 1000;
+          return true;
+        },
+        [&](std::size_t, wire::Fetch&) { return ++fetches > 0; });
+    match.run(8s);
+    REQUIRE(frame != no_frame);
+    CHECK(fetches == 0);
+    check_in_sync(match, {0, 1, 2});
+  }
+}
+
 TEST_CASE("a join and a repair may come at the same time") {
   for (std::uint64_t seed = 0; seed < seeds(30); ++seed) {
     INFO("seed " << seed);

@@ -55,6 +55,19 @@ inline bool all_have(Match& match, EventKind kind, int count = 1) {
   });
 }
 
+// For rewrite(): only `victim` finds a note on one row near frame 100.
+inline auto note_for(std::size_t victim, wire::Note::Kind kind) {
+  return [=, noted = no_frame](std::size_t to, wire::Data& data) mutable {
+    const Frame last = data.rows.first + data.rows.count - 1;
+    if (to == victim && data.rows.count > 0 && last >= 100 &&
+        (noted == no_frame || noted == last)) {
+      noted = last;
+      data.rows.note = {.kind = kind};
+    }
+    return true;
+  };
+}
+
 // The machines play at full speed, and compare checksums that are all equal.
 inline void check_in_sync(Match& match, const Machines& group) {
   match.run(1s);

@@ -32,20 +32,28 @@ bool Holds::review(SlotSet present, Duration elapsed) noexcept {
   const bool loads_pending = load_wait.review(present, elapsed);
   pauses.review(present, elapsed);
   group_.hold_frame = std::min(pauses.stop_frame(), load_wait.stop_frame());
-  group_.waits.holding = group_.repairing || group_.hold_frame != Streams::never;
+  // It needs no more rows to get there.
+  group_.waits.holding = group_.repairing || group_.hold_frame - window_ - 1 <= group_.settled;
   return repairs_pending || loads_pending || pauses.active();
 }
 
-// A liar could release every machine but this one, which the others would then remove for stalling.
+// A liar could hold this machine alone, which the others would then remove for stalling.
 void Holds::watch_those_ahead(SlotSet present, Duration elapsed) noexcept {
   const Frame frame = group_.at_repair() ? group_.barrier + 1 : group_.hold_frame;
   bool behind = false;
   for (const std::size_t member : group_.held() ? present : SlotSet()) {
     const wire::Waits waits = group_.waits_of(member);
-    behind = behind || (waits.passed >= frame && !waits.holding);
+    behind = behind || (!waits.holding && (waits.passed >= frame || awaits_our_next_row(member)));
   }
   behind_for_ = behind ? behind_for_ + elapsed : Duration();
   group_.left_behind = behind_for_ >= group_.surroundings.stall_timeout / 4;
+}
+
+bool Holds::awaits_our_next_row(std::size_t member) const noexcept {
+  const std::size_t self = group_.layout.self;
+  const wire::Status& report = group_.agreement.report(member);
+  return SlotSet::from_bits(report.wanted).contains(self) &&
+         report.seats.items[self].holds >= group_.streams.newest(self);
 }
 
 void Holds::raise_waits() noexcept {

@@ -13,7 +13,8 @@ public:
       : pauses(config, group),
         load_wait(config, group),
         repairs(config, group, courier, keeper),
-        group_(group) {}
+        group_(group),
+        window_(config.max_prediction) {}
 
   Result<void> request(MatchProtocol::Hold request, Frame frame) noexcept;
 
@@ -29,8 +30,10 @@ public:
 
 private:
   void watch_those_ahead(SlotSet present, Duration elapsed) noexcept;
+  [[nodiscard]] bool awaits_our_next_row(std::size_t member) const noexcept;
 
   Group& group_;
+  Frame window_;
   Duration behind_for_{};
   SlotSet announced_;
 };

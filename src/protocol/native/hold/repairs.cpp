@@ -64,9 +64,10 @@ bool Repairs::review(SlotSet present, Duration elapsed) noexcept {
       group_.overdue.insert(member);
     }
   }
-  // One machine may withhold its vote from us alone, so that the others take us for stalled.
-  if ((present - voters).size() <= (group_.left_behind ? 1U : 0U)) {
-    const Label winner = winner_among(voters);
+  // A liar may keep us alone in a round. Its vote must not win then unless another is the same.
+  const bool all_voted = (present - voters).empty();
+  if (all_voted || group_.left_behind) {
+    const Label winner = winner_among(voters, all_voted ? 1 : 2).value_or(*round_.own);
     follow(winner, *round_.own, voters);
     await_others(winner, voters);
   } else if (round_.waited >= group_.surroundings.interrupt_timeout) {
@@ -95,12 +96,12 @@ std::optional<wire::Vote> Repairs::vote_of(std::size_t machine) const noexcept {
 }
 
 // Of several states with the most votes, that of the lowest machine.
-Label Repairs::winner_among(SlotSet voters) const noexcept {
+std::optional<Label> Repairs::winner_among(SlotSet voters, int least_votes) const noexcept {
   const auto state_of = [&](std::size_t voter) {
     return vote_of(voter).value_or(wire::Vote()).state;
   };
-  Label winner;
-  int most = 0;
+  std::optional<Label> winner;
+  int most = least_votes - 1;
   for (const std::size_t voter : voters) {
     int votes = 0;
     for (const std::size_t other : voters) {

@@ -38,7 +38,7 @@ private:
 
   bool announce_if_disputed() noexcept;
   [[nodiscard]] std::optional<wire::Vote> vote_of(std::size_t machine) const noexcept;
-  [[nodiscard]] Label winner_among(SlotSet voters) const noexcept;
+  [[nodiscard]] std::optional<Label> winner_among(SlotSet voters, int least_votes) const noexcept;
   void follow(const Label& winner, const Label& own, SlotSet voters) noexcept;
   void await_others(const Label& winner, SlotSet voters) noexcept;
   void end_round() noexcept;

@@ -41,7 +41,7 @@ bool Admissions::is_welcome(std::size_t machine, const wire::Join& join) const n
   const bool under_way =
       group_.inputs.present() > group_.inputs.first_frame() &&
       group_.streams.next_row() < std::min(group_.last_frame, group_.stop_frame) &&
-      !group_.waits.holding;
+      !group_.repairing && group_.hold_frame == Streams::never;
   return healthy && under_way && !sponsorship_ && !agreement.unclosed().contains(machine) &&
          (agreement.members() - SlotSet::from_bits(join.accepted)).empty();
 }
