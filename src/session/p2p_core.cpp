@@ -145,7 +145,7 @@ Result<TickStatus> P2PCore::play(Game& game) {
   } else if (stats.waiting_for >= 0) {
     stall_.end(protocol_->playing());
   }
-  if (!timeline_.run_ahead(game, last)) {
+  if (!timeline_.run_ahead(game, std::min(last, pause - 1))) {
     return fail(game, timeline_.error());
   }
   return advancing ? TickStatus::advanced : TickStatus::waiting;

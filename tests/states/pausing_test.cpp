@@ -163,6 +163,20 @@ TEST_CASE("all wait at a frame while one machine only polls for 20 s") {
   }
 }
 
+TEST_CASE("run-ahead does not pass a frame that all wait at") {
+  MatchSetup setup = native_setup(2, wifi_link);
+  setup.config.run_ahead = 3;
+  Match match(setup);
+  match.run(1s);
+  std::int64_t furthest = 0;
+  match[0].after_tick = [&](Machine& machine) {
+    furthest = std::max(furthest, machine.game.state.frame);
+  };
+  all_wait_at(match, 100);
+  match.run(1s);
+  CHECK(furthest == 100);
+}
+
 TEST_CASE("a machine that never gets ready is dropped after the load timeout") {
   MatchSetup setup = native_setup(3, wifi_link);
   setup.config.load_timeout = 20s;
