@@ -155,6 +155,32 @@ TEST_CASE("a joiner takes the state that two machines have, not its sponsor's") 
   CHECK(match[3].peer(1).checksum_mismatches == 0);
 }
 
+TEST_CASE("a sponsor cannot avoid the check of its state by saying that it is alone") {
+  for (const Duration unheard_for : {600ms, 3000ms}) {
+    Match match = awaiting_joiner(3, {.delay = 20ms}, 20'000);
+    match[0].game.memory[5] ^= std::byte{1};
+    rewrite(match, 0, [](std::size_t to, wire::Status& status) {
+      status.seats.items[1].standing = to == 2 ? wire::Standing::closed : wire::Standing::in;
+      return true;
+    });
+    // The other member's Status is late. A lying sponsor would overlook that, as this one is made
+    // to.
+    rewrite(match, 2, [](std::size_t, wire::Join& join) {
+      join.accepted = 3;
+      return true;
+    });
+    rewrite(match, 1, [&](std::size_t to, wire::Status&) {
+      return to != 2 || match.now() > 1s + unheard_for;
+    });
+    match.run(1s);
+    match[2].rejoin();
+    match.run(10s);
+    CHECK(!has_entered(match[2]));
+    CHECK(match[2].count(EventKind::state_refused) > 0);
+    check_together(match, {0, 1});
+  }
+}
+
 TEST_CASE("a joiner that is sent a corrupt state gets it from another machine") {
   Match match = awaiting_joiner(3, wifi_link, 20'000);
   const ByteVector zeros(1024);

@@ -15,7 +15,7 @@ constexpr Duration recap_period_when_level = std::chrono::milliseconds(12);
 
 void CatchUp::review(std::size_t sponsor, SlotSet members, const Courier::Offers& kept) noexcept {
   const std::optional<Label>& sponsors = kept[sponsor];
-  if (frame_ && sponsors && sponsors->frame == in_use_) {
+  if (frame_ && sponsors && sponsors->frame == in_use_ && will_do_for(members)) {
     return;
   }
   restart();
@@ -28,6 +28,7 @@ void CatchUp::review(std::size_t sponsor, SlotSet members, const Courier::Offers
   if (phase != Borrower::Phase::idle && phase != Borrower::Phase::refused) {
     in_use_ = sponsors->frame;
     arrived_ = phase == Borrower::Phase::arrived;
+    vouched_ = members.size() > 1;
   }
 }
 

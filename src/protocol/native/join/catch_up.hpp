@@ -22,6 +22,11 @@ public:
   // The members of the sponsor's match, with the sponsor, and what each has kept.
   void review(std::size_t sponsor, SlotSet members, const Courier::Offers& kept) noexcept;
 
+  // A state that was taken on a lone sponsor's word is not good for a larger match.
+  [[nodiscard]] bool will_do_for(SlotSet members) const noexcept {
+    return vouched_ || !compares_states_ || members.size() < 2;
+  }
+
   // Another sponsor may have had other inputs. What has arrived of the state stays.
   void restart() noexcept;
 
@@ -57,6 +62,7 @@ private:
   Frame last_tried_ = no_frame;
   int states_tried_ = 0;
   bool arrived_ = false;
+  bool vouched_ = false;
   std::optional<Frame> frame_;
   Frame sponsors_end_ = no_frame;
   bool level_ = false;  // We have had all of the sponsor's inputs, and played them.

@@ -176,7 +176,12 @@ std::optional<RejectReason> Newcomer::take(std::size_t machine,
 bool Newcomer::fits(const wire::Welcome& welcome) const noexcept {
   const wire::Member& own = welcome.members.items[group_.layout.self];
   const std::optional<Frame> frame = catch_up_.frame();
-  return frame && welcome.first >= *frame && welcome.first > catch_up_.kept_frame() &&
+  SlotSet members;
+  for (const std::size_t machine : group_.layout.others) {
+    members.set(machine, welcome.members.items[machine].present);
+  }
+  return frame && catch_up_.will_do_for(members) && welcome.first >= *frame &&
+         welcome.first > catch_up_.kept_frame() &&
          welcome.first - catch_up_.kept_frame() <= 0xFFFF && welcome.last_repair < welcome.first &&
          welcome.members.count == group_.layout.machines && own.present &&
          own.nonce == group_.nonce;
