@@ -52,7 +52,9 @@ Result<Errand::Outcome> ErrandRunner::run_one(Game& game, const Errand& errand) 
       done = errand.kind == Errand::Kind::start ? start_from(game, errand) : done;
       break;
     case Errand::Kind::advance:
-      game.advance({.frame = errand.frame, .inputs = errand.inputs, .hidden = true});
+      // As in a seek, so that an EffectLedger, or a game that knows only that flag, stays silent.
+      game.advance(
+          {.frame = errand.frame, .inputs = errand.inputs, .resimulating = true, .hidden = true});
       break;
     case Errand::Kind::repair:
       done = follow_repair(game, errand);

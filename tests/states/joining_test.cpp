@@ -1,5 +1,7 @@
 // Joins that load in the background.
 
+#include <rollback/effect_ledger.hpp>
+
 #include "tests/states/states.hpp"
 
 namespace rollback::test {
@@ -104,6 +106,30 @@ TEST_CASE("a joiner catches up unseen, a few frames a tick, and says how far it 
   CHECK(hidden > 100);
   CHECK(match[1].first_observed == match[1].first(EventKind::snapshot_loaded).frame);
   check_in_sync(match, {0, 1});
+}
+
+TEST_CASE("the frames that a joiner catches up on play no effects") {
+  struct Noisy final : HashGame {
+    void advance(const Step& step) override {
+      HashGame::advance(step);
+      effects.begin(step);
+      effects.raise({});
+    }
+    EffectLedger effects = must(EffectLedger::create());
+  } game;
+  Match match = awaiting_joiner(2, wifi_link, 0);
+  game.takes_any_state = true;
+  match.run(1s);
+  match[1].rejoin();
+  match.start(1);
+  match[1].mode = Machine::Mode::frozen;
+  P2PSession& session = *match[1].session;
+  while (match.now() < 10s && must(session.tick(game)) == TickStatus::connecting) {
+    CHECK(game.effects.settle(session).empty());
+    match.run(16ms);
+  }
+  CHECK(game.hidden_steps > 10);
+  CHECK(!game.effects.settle(session).empty());
 }
 
 TEST_CASE("a transfer goes on from another machine when its source crashes") {
