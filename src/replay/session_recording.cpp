@@ -45,6 +45,10 @@ Result<void> Session::start_recording(const RecordingConfig& config) noexcept {
                  "recording must start before the first frame is confirmed, and frame ",
                  confirmed_frame(), " already is");
   }
+  if (core_->began_with_state) {
+    return Error(ErrorCode::invalid_state,
+                 "recording must start before the session takes the state that it begins with");
+  }
   if (Result<void> checked = detail::Recorder::check(config, core_->match.checksum_interval);
       !checked) {
     return checked;

@@ -65,7 +65,7 @@ Result<Errand::Outcome> ErrandRunner::run_one(Game& game, const Errand& errand) 
 
 Result<void> ErrandRunner::start_from(Game& game, const Errand& errand) {
   timeline_.start_at(errand.frame, errand.first);
-  began_with_state_ = true;
+  session_.began_with_state = true;
   const Result<Bytes> state = errand.state ? *errand.state : timeline_.present_state(game);
   if (!state) {
     return state.error();
@@ -121,8 +121,8 @@ void ErrandRunner::raise(const Errand& errand, const Event& event) noexcept {
 }
 
 ROLLBACK_RARE Result<void> ErrandRunner::note_first_state(Game& game, MatchProtocol& protocol) {
-  if (began_with_state_ || session_.match.checksum_interval == 0 || roster_.machine_count == 0 ||
-      protocol.kind() != Protocol::native) {
+  if (session_.began_with_state || session_.match.checksum_interval == 0 ||
+      roster_.machine_count == 0 || protocol.kind() != Protocol::native) {
     return {};
   }
   const Result<Bytes> state = timeline_.present_state(game);

@@ -29,7 +29,6 @@ private:
   SessionCore& session_;
   const Roster& roster_;
   Timeline& timeline_;
-  bool began_with_state_ = false;
 };
 
 }  // namespace rollback::detail

@@ -129,6 +129,7 @@ public:
   Arena arena;
   enum class Call : std::uint8_t { none, tick, poll };
   Call call = Call::none;  // The one in progress.
+  bool began_with_state = false;
   std::optional<EndReason> end_reason;
   std::optional<EndReason> coming_end;  // Certain, but it awaits a tick.
   Observers observers;

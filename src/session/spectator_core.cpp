@@ -143,6 +143,7 @@ void SpectatorCore::go_on_from(const Errand& errand) {
                          errand.checksum.value_or(Checksum())};
   current_ = state.frame;
   const bool repair = errand.kind == Errand::Kind::repair;
+  began_with_state = began_with_state || !repair;
   if (recording) {
     repair ? recording->repair(state.frame, state.bytes)
            : recording->begin_with(state.frame, state.bytes);

@@ -118,6 +118,17 @@ TEST_CASE("a local match takes over from any state, and its replay holds that st
   }
 }
 
+TEST_CASE("a recording cannot start once the first state has gone by") {
+  Match match = starting_at(0, 2, wifi_link);
+  REQUIRE(match.run_until([&] { return match[0].count(EventKind::snapshot_loaded) > 0; }));
+  for (const auto& machine : match.machines()) {
+    REQUIRE(machine->session->confirmed_frame() == no_frame);
+    const Result<void> started = machine->session->start_recording({});
+    REQUIRE(!started);
+    CHECK(started.error().code() == ErrorCode::invalid_state);
+  }
+}
+
 TEST_CASE("a dispute names frame 0 if the first states differed, and only then") {
   for (std::uint64_t seed = 0; seed < seeds(20); ++seed) {
     INFO("seed " << seed);
