@@ -243,6 +243,29 @@ TEST_CASE("a joiner that can use no state is told why, and the match never notic
   }
 }
 
+TEST_CASE("a sponsor whose state never stops coming cannot keep a joiner for ever") {
+  Match match = awaiting_joiner(2, {.delay = 20ms}, 8000);
+  rewrite(match, 0, [&](std::size_t, wire::Status& status) {
+    const auto seconds = static_cast<std::uint64_t>(match.now() / 1s);
+    status.kept = {.frame = 5, .size = 8000, .checksum = {.low = seconds}};
+    return true;
+  });
+  const ByteVector cell(256);
+  rewrite(match, 1, [&](std::size_t, wire::Fetch& fetch) {
+    const wire::Piece piece{
+        .serial = fetch.serial, .first = fetch.runs.items[0].first, .count = 1, .cells = cell};
+    match[1].tap.inject(match[0].address,
+                        native_datagram(match[0].tap.conn_ids[match[1].address], piece));
+    return false;
+  });
+  match.run(1s);
+  match[1].rejoin();
+  match.run(60s);
+  REQUIRE(match[1].status == TickStatus::connecting);
+  match.run(280s);
+  CHECK(match[1].session->end_reason() == EndReason::join_failed);
+}
+
 TEST_CASE("a joiner waits out a pause, and then has what is left of its budget") {
   MatchSetup setup = native_setup(3, wifi_link);
   setup.config.pause_budget = 60s;

@@ -29,6 +29,7 @@ Newcomer::Newcomer(const MatchParts& parts, Group& group, Courier& courier,
       transfer_time_(transfer_time_of(parts.config.max_state_size)),
       load_timeout_(parts.config.load_timeout),
       pause_budgets_(parts.config.pause_budget * static_cast<int>(group.layout.others.size())),
+      progress_left_((most_states_tried + 1) * backlog.capacity() * group.surroundings.frame_time),
       eligible_(parts.roster.coordinator
                     ? SlotSet::only(group.layout.from_roster(*parts.roster.coordinator))
                     : group.layout.others) {
@@ -72,10 +73,9 @@ void Newcomer::count_time() noexcept {
   const Duration now = group_.now();
   const Duration elapsed = now - reviewed_at_.value_or(now);
   reviewed_at_ = now;
-  if (now - longest_gap_in_progress <= catch_up_.progressed_at()) {
-    return;
-  }
-  if (sponsor_ && words_[*sponsor_].holding && held_ - pause_budgets_ < load_timeout_) {
+  if (now - longest_gap_in_progress <= catch_up_.progressed_at() && progress_left_ > Duration()) {
+    progress_left_ -= elapsed;
+  } else if (sponsor_ && words_[*sponsor_].holding && held_ - pause_budgets_ < load_timeout_) {
     held_ += elapsed;
   } else {
     idle_ += elapsed;

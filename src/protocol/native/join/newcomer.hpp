@@ -58,6 +58,7 @@ private:
   Duration transfer_time_;
   Duration load_timeout_;
   Duration pause_budgets_;  // Of all other machines.
+  Duration progress_left_;  // Honest members keep their states no longer than this in all.
   std::uint16_t alignment_ = 0;
   SlotSet eligible_;  // To be the sponsor.
   SlotSet tried_;
