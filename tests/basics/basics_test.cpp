@@ -163,5 +163,30 @@ TEST_CASE("enumerators have names for logs") {
   check_names(TickStatus::ended, "ended");
 }
 
+TEST_CASE("an event's sentence has no address, checksum or hash, and its log line has them") {
+  const Checksum checksum = checksum_of({});
+  const std::string hash = to_string(checksum);
+  ContentId id{.size = hash.size()};
+  hash.copy(id.bytes.data(), hash.size());
+  Event event{.peer = must(Address::parse("127.0.0.1:7777")),
+              .frame = 60,
+              .mismatch = {.local = 123456789012, .remote = 987654321098},
+              .local_checksum = checksum,
+              .remote_content_id = id};
+  for (int kind = 0; kind <= static_cast<int>(EventKind::loaded); ++kind) {
+    for (const MismatchField field : {MismatchField::content_id, MismatchField::config_digest,
+                                      MismatchField::neutral_input, MismatchField::player_list}) {
+      event.kind = static_cast<EventKind>(kind);
+      event.mismatch.field = field;
+      INFO(event.to_string() << " / " << event.to_log_string());
+      CHECK(event.to_log_string().starts_with(to_string(event.kind)));
+      for (const std::string& raw : {hash, std::string("127.0.0.1"), std::string("123456789012")}) {
+        CHECK(event.to_string().find(raw) == std::string::npos);
+        CHECK(event.to_log_string().find(raw) != std::string::npos);
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace rollback::test

@@ -424,5 +424,64 @@ TEST_CASE("C: a desync in the game's own checksum goes into an incident file") {
   CHECK(info.incident_frame == 120);
 }
 
+TEST_CASE("C: a game can fail, run at an exact rate, and log an event") {
+  World world;
+  world.config.exact_fps = 59.7275;
+  Machine machine({0, 1});
+  machine.game.get_failure = [](void* user) -> const char* {
+    return Machine::of(user).state.frames < 3 ? nullptr : "out of cartridges";
+  };
+  REQUIRE_OK(rollback_synctest_create(&world.config, 2, nullptr, machine.session.out()));
+  CHECK(machine.info().frame_period_ns == 16'742'706);
+  machine.tick();
+  machine.tick();
+  std::int32_t status = 0;
+  CHECK(rollback_session_tick(machine.session, &machine.game, &status) ==
+        ROLLBACK_ERROR_GAME_FAILED);
+  CHECK(std::string(rollback_last_error()) == "Game::save failed at frame 3: out of cartridges");
+
+  auto event = sized<rollback_event>();
+  event.kind = ROLLBACK_EVENT_DESYNC_DETECTED;
+  event.local_checksum.low = 0xABC;
+  std::array<char, std::size_t{4} * ROLLBACK_TEXT_SIZE> text{};
+  REQUIRE_OK(rollback_event_to_log_text(&event, text.data(), sizeof text));
+  CHECK(std::string(text.data()).ends_with("0abc"));
+}
+
+TEST_CASE("C: a synctest starts from a state, warms up, and leaves bytes out") {
+  for (const bool by_range : {false, true}) {
+    World world;
+    Machine machine({0, 1});
+    machine.on_step = [&](const rollback_step& step) {
+      machine.state.hash += static_cast<std::uint32_t>(step.resimulating);
+    };
+    machine.game.checksum = [](void*, const void* state, std::uint32_t, rollback_checksum* sum) {
+      CHECK(rollback_checksum_of(state, 4, sum) == ROLLBACK_OK);
+    };
+    const State start = state_after(100);
+    const rollback_range hash{4, 4};
+    auto options = defaults(rollback_synctest_config_init);
+    options.start_state = &start;
+    options.start_state_size = sizeof start;
+    options.first_frame = 100;
+    options.warm_up_frames = 5;
+    options.use_checksum = by_range ? 0 : 1;
+    options.ignored_count = by_range ? 1 : 0;
+    if (by_range) {
+      CHECK(refused(rollback_synctest_create(&world.config, 2, &options, machine.session.out()),
+                    "ignored"));
+      options.ignored = &hash;
+    }
+    REQUIRE_OK(rollback_synctest_create(&world.config, 2, &options, machine.session.out()));
+    for (int frame = 0; frame < 20; ++frame) {
+      REQUIRE(machine.tick() == ROLLBACK_TICK_ADVANCED);
+    }
+    CHECK(machine.state.frames == 120);
+    auto stats = sized<rollback_session_stats>();
+    REQUIRE_OK(rollback_session_get_stats(machine.session, &stats));
+    CHECK(stats.rollback_depths[1] > 0);
+  }
+}
+
 }  // namespace
 }  // namespace rollback::c_test

@@ -36,6 +36,9 @@ public:
     }
     number = number_in(state);
     just_saved_ = false;
+    if (number == unloadable) {
+      fail_save_or_load("not that one");
+    }
   }
 
   void advance(const Step& step) override {
@@ -49,6 +52,8 @@ public:
     description.byte_order = std::endian::little;
     description.add<std::uint64_t>("number", 0);
   }
+
+  std::optional<std::uint64_t> unloadable;
 
   void write(std::span<std::byte> state) const {
     std::ranges::fill(state, std::byte{0});

@@ -509,5 +509,32 @@ TEST_CASE("an incident after a state from elsewhere plays from a kept state, or 
                    ErrorCode::invalid_argument, "holds no state"));
 }
 
+TEST_CASE("a keyframe that does not load is refused, and any other such state is an error") {
+  FedRecording recording({.keyframe_interval = 120});
+  play_with_every_state(recording);
+  const Replay replay = recording.close();
+
+  Watcher seeker(replay);
+  seeker.seek(135);
+  seeker.events();
+  seeker.game.unloadable = recording.number_at(240);
+  seeker.seek(245);
+  CHECK(seeker.game.number == recording.number_at(245));
+  CHECK(seeker.events().starts_with("state_refused 240 invalid"));
+  CHECK(seeker.play_to_end() == EndReason::finished);
+
+  for (const auto& [number, frame] : {std::pair(1234U, 0), {77U, 130}}) {
+    Watcher watcher(replay);
+    watcher.game.unloadable = number;
+    Result<TickStatus> status = TickStatus::advanced;
+    while (status && *status != TickStatus::ended) {
+      status = watcher.session.tick(watcher.game);
+    }
+    CHECK(fails_with(status, ErrorCode::game_failed, "not that one"));
+    CHECK(watcher.session.confirmed_frame() == frame - 1);
+    CHECK(watcher.session.end_reason() == EndReason::failed);
+  }
+}
+
 }  // namespace
 }  // namespace rollback::test

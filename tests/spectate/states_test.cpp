@@ -186,5 +186,39 @@ TEST_CASE("a spectator starts after the repairs that its host no longer keeps") 
   CHECK(late.only(snapshot_loaded).frame > 1200);
 }
 
+TEST_CASE("a spectator whose load fails goes on from its own state") {
+  Venue venue(repairing());
+  venue[1].game.slips = {400};
+  venue.run(3s);
+  Node& starting = venue.invite();
+  Node& repaired_viewer = venue.invite();
+  starting.game.loads_to_fail = repaired_viewer.game.loads_to_fail = 1;
+  repaired_viewer.game.slips = {400};
+  venue.watch(starting, {&venue[0]}, {.start_live = true});
+  venue.watch(repaired_viewer, {&venue[0]});
+  venue.run(3s);
+  venue.check(starting);
+  venue.run(6s);
+  for (Node* viewer : {&starting, &repaired_viewer}) {
+    CHECK(viewer->only(state_refused).fault == StateFault::invalid);
+    CHECK(viewer->all(snapshot_loaded).empty());
+    CHECK(viewer->frame() > 600);
+  }
+  CHECK(repaired_viewer.all(repaired).empty());
+}
+
+TEST_CASE("a spectator runs at the exact rate") {
+  Config config = venue_config(800);
+  config.exact_fps = 59.7275;
+  Venue venue(config);
+  venue.run(100ms);
+  Node& viewer = venue.watch({&venue[0]});
+  venue.run(5s);
+  const Frame before = viewer.frame();
+  venue.run(30s);
+  CHECK(std::abs(viewer.frame() - before - 1792) <= 2);
+  venue.check(viewer);
+}
+
 }  // namespace
 }  // namespace rollback::test

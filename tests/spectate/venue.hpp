@@ -38,6 +38,11 @@ public:
     std::memcpy(words.data(), state.data(), state.size());
     just_saved_ = false;
     ++loads;
+    if (loads_to_fail > 0) {
+      --loads_to_fail;
+      std::ranges::fill(words, 666);
+      fail_save_or_load("the cartridge is missing");
+    }
   }
 
   void advance(const Step& step) override {
@@ -70,6 +75,7 @@ public:
   std::map<Frame, std::uint64_t> hashes;
   std::vector<Frame> slips;  // In these frames it computes something else.
   bool refuses_states = false;
+  int loads_to_fail = 0;
   bool accepts_empty = false;
   bool takes_any_frame = false;
   int loads = 0;

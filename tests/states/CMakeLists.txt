@@ -1,4 +1,6 @@
 rollback_add_test(states
+  failing_game_test.cpp
+  frame_rate_test.cpp
   joining_test.cpp
   pausing_test.cpp
   repair_test.cpp
