@@ -253,7 +253,9 @@ private:
   }
 
   // A checkpoint covers its own part, so it counts only if its signer has signed up to there.
-  bool extend_signed_frames(const Checkpoint& checkpoint, Verdict& verdict) const {
+  // That must have been the same session: a later one was told the frame and state that it began
+  // at.
+  bool extend_signed_frames(const Checkpoint& checkpoint, Verdict& verdict) {
     Frame& frames = verdict.signed_frames[checkpoint.signer];
     const Frame seam = checkpoint.part.first;
     if (first_ + frames < seam) {
@@ -262,7 +264,10 @@ private:
         return false;
       }
       verdict.gaps.push_back({static_cast<int>(checkpoint.signer), first_ + frames, seam});
+    } else if (seam > first_ && checkpoint.nonce != counted_nonces_[checkpoint.signer]) {
+      return false;
     }
+    counted_nonces_[checkpoint.signer] = checkpoint.nonce;
     frames = checkpoint.frame - first_;
     return true;
   }
@@ -276,6 +281,7 @@ private:
   Frame first_;
   std::vector<RecordedPart> parts_;
   std::vector<Checkpoint> checkpoints_;  // Validly signed, in order of frame.
+  std::array<Checkpoint::Nonce, limits::max_players> counted_nonces_{};  // The last, by signer.
   Findings findings_;
 };
 

@@ -145,6 +145,37 @@ TEST_CASE("a verifier counts no given state unless it was asked to") {
                    ErrorCode::not_signed, "accept_given_states"));
 }
 
+// A sponsor tells a player who comes back that the match is at an earlier part's first frame. It
+// then puts what they play from there in place of what they had played.
+TEST_CASE("a match cannot be wound back to a join, and played again by a later session") {
+  SignedMatch match(with_joins({0, 1, 2}));
+  match.run(150);
+  match.join(2);
+  match.run(300);
+  const Frame last = finish_soon(match);
+  const Frame seam = replay_of(match, 2).info().first_frame;
+  std::vector<LooseChunk> chunks = chunks_of(match.file_of(0));
+  for (LooseChunk& chunk : chunks) {
+    std::optional<Checkpoint> checkpoint = checkpoint_in(chunk, 3);
+    if (checkpoint && checkpoint->signer == 1 && checkpoint->frame > seam) {
+      checkpoint->nonce[0] ^= std::byte{1};
+      checkpoint->joined_at = seam;
+      checkpoint->sign(digests_of(match).of(checkpoint->part),
+                       detail::SigningKey(identity_number(1)));
+      Checkpoint::Buffer buffer{};
+      std::ranges::copy_backward(checkpoint->write(buffer), chunk.payload.end());
+    }
+  }
+  const Replay replay = must(Replay::parse(file_from(chunks)));
+  for (const bool accepts : {false, true}) {
+    const Verdict verdict =
+        must(evidence::verify_replay(replay, {.keys = match.keys, .accept_given_states = accepts}));
+    CHECK(!verdict.finished);
+    CHECK(verdict.signed_frames[0] > last);
+    CHECK(verdict.signed_frames[1] == seam);
+  }
+}
+
 TEST_CASE("a sponsor's false state proves nothing against the joiner") {
   SignedMatch match(with_joins({0, 1}));
   match[0].game.cheats_from = 70;
