@@ -1,3 +1,7 @@
 rollback_add_test(spectate hosting_test.cpp late_test.cpp states_test.cpp uplink_test.cpp watching_test.cpp)
 rollback_test_v2_too(spectate)
 target_link_libraries(spectate_tests PRIVATE rollback_match_support)
+if(TARGET rollback::zstd)
+  target_link_libraries(spectate_tests PRIVATE rollback::zstd)
+  target_compile_definitions(spectate_tests PRIVATE ROLLBACK_HAS_ZSTD)
+endif()

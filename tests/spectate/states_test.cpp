@@ -1,5 +1,7 @@
 // Spectators of a match whose players load states: a join, a first state, or a repair.
 
+#include <rollback/zstd.hpp>
+
 #include "tests/spectate/venue.hpp"
 #include "tests/support/seeds.hpp"
 
@@ -167,6 +169,126 @@ TEST_CASE("a spectator plays on without a repair that it refuses, or that one ho
     CHECK(viewer.frame() > 420);
   }
 }
+
+TEST_CASE("a made-up repair needs a second host even if it changes nothing") {
+  for (const Duration honest_delay : {0s, 1s}) {
+    Venue venue(repairing());
+    venue[0].config.broadcast_delay = honest_delay;
+    venue.run(100ms);
+    Node& viewer = venue.invite();
+    Node& liar = venue.watch({&venue[1]});
+    std::optional<native::Label> repair;
+    liar.tap.any_filter = editing<native::Notice>(liar.tap, [&repair](native::Notice& notice) {
+      if (!repair && notice.check) {
+        repair = {.frame = notice.check->frame, .checksum = notice.check->checksum};
+      }
+      notice.repair = repair;
+    });
+    venue.watch(viewer, {&venue[0], &liar}, {.buffer_frames = 20});
+    venue.run(6s);
+    venue.check(viewer);
+    CHECK(viewer.all(repaired).empty());
+    CHECK(viewer.only(state_refused).fault == StateFault::unvouched);
+  }
+}
+
+TEST_CASE("a host cannot stop a spectator with repairs that another host has streamed past") {
+  Venue venue(repairing());
+  venue.run(100ms);
+  Node& viewer = venue.invite();
+  Node& liar = venue.watch({&venue[1]});
+  liar.tap.any_filter = editing<native::Notice>(liar.tap, [](native::Notice& notice) {
+    notice.repair = native::Label{.frame = 200, .size = 40'000};
+  });
+  venue.watch(viewer, {&venue[0], &liar});
+  venue.run(6s);
+  venue.check(viewer);
+  CHECK(viewer.only(state_refused).fault == StateFault::unvouched);
+}
+
+TEST_CASE("a host that began after a repair is not asked to vouch for it") {
+  Venue venue(repairing());
+  venue[1].game.slips = {100};
+  venue.run(6s);
+  Node& relay = venue.watch({&venue[1]}, {.start_live = true});
+  venue.run(2s);
+  Node& viewer = venue.watch({&venue[0], &relay});
+  viewer.game.slips = {100};
+  venue.run(5s);
+  CHECK(viewer.all(state_refused).empty());
+  venue.check(viewer, 0, viewer.only(repaired).frame);
+}
+
+TEST_CASE("a spectator that never settles a repair loses its place") {
+  Config config = repairing();
+  config.load_timeout = 3s;
+  Venue venue(config);
+  venue[1].game.slips = {100};
+  venue.run(100ms);
+  Node& viewer = venue.invite();
+  viewer.tap.any_filter =
+      editing<native::Watch>(viewer.tap, [](native::Watch& watch) { watch.settled = no_frame; });
+  venue.watch(viewer, {&venue[0]});
+  venue.run(8s);
+  CHECK(venue[0].only(spectator_left).reason == EndReason::stalled);
+}
+
+TEST_CASE("a spectator follows the repair of a wrong first state") {
+  for (const Duration delay : {0ms, 30ms}) {
+    Venue venue(repairing(), 2, {.delay = delay});
+    venue[1].game.words[1] = 77;
+    venue.run(20ms);
+    Node& viewer = venue.watch({&venue[1]});
+    viewer.game.words[1] = 77;
+    venue.run(4s);
+    venue.check(viewer, 0, viewer.only(repaired).frame);
+  }
+}
+
+TEST_CASE("spectators outlast a long pause, and can start during one") {
+  Config config = venue_config();
+  config.pause_budget = 1min;
+  config.broadcast_delay = 1s;
+  Venue venue(config);
+  venue.run(100ms);
+  Node& early = venue.watch({&venue[0]});
+  venue.run(5s);
+  must(venue[1].player->pause());
+  venue.run(2s);
+  Node& late = venue.watch({&venue[0], &venue[1]});
+  venue.run(2 * config.stall_timeout);
+  CHECK(late.all(snapshot_loaded).size() == 1);
+  CHECK(early.frame() <= venue[0].frame() - 60);
+  must(venue[1].player->resume());
+  venue.run(3s);
+  venue.check(early);
+  venue.check(late);
+  CHECK(venue[0].all(spectator_left).empty());
+}
+
+#ifdef ROLLBACK_HAS_ZSTD
+TEST_CASE("a spectator's state is compressed only if it and its host have zstd") {
+  for (const unsigned have : {1U, 2U, 3U}) {
+    Config config = venue_config(200'000);
+    config.zstd = (have & 1U) != 0 ? zstd() : nullptr;
+    config.starting_player = 0;
+    config.starting_frame = 5;
+    Venue venue(config, 1);
+    std::ranges::fill(venue[0].game.words, 5);
+    std::size_t sent = 0;
+    venue[0].tap.any_filter = [&](const Address& /*to*/, Bytes datagram) {
+      sent += read_as<native::Piece>(datagram) ? datagram.size() : 0;
+      return true;
+    };
+    venue.run(100ms);
+    venue.config.zstd = (have & 2U) != 0 ? zstd() : nullptr;
+    Node& viewer = venue.watch({&venue[0]});
+    venue.run(3s);
+    venue.check(viewer);
+    CHECK((have == 3 ? sent < 20'000 : sent > 200'000));
+  }
+}
+#endif
 
 TEST_CASE("a spectator starts after the repairs that its host no longer keeps") {
   Config config = repairing();

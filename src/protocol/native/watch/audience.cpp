@@ -282,7 +282,9 @@ void NativeAudience::answer(const Watch& watch, Notice& notice) const noexcept {
 }
 
 void NativeAudience::attend_watcher(Seat& seat, Guest& guest) noexcept {
-  const Watch& watch = guest.channel.theirs();
+  Watch watch = guest.channel.theirs();
+  // Or it could keep its place, and fetch a repair, for ever.
+  watch.settled = guest.settled = std::max(guest.settled, watch.settled);
   const Frame acknowledged = seat.feed.acknowledged();
   Notice notice = guest.channel.ours();
   answer(watch, notice);

@@ -32,6 +32,7 @@ private:
     starting,  // The shelf has the state, for the game to load.
     playing,
     comparing,  // The next frame follows a repair. Our state may be the right one already.
+    agreeing,   // The shelf has our state, which a host may have named.
     borrowing,
     repairing,  // The shelf has the right state.
   };
@@ -79,10 +80,12 @@ private:
   void follow_repairs() noexcept;
   [[nodiscard]] bool is_believed(std::size_t host) const noexcept;
   void compare(const Errand::Outcome& own) noexcept;
+  void agree(const Borrower::Offers& offers) noexcept;
   void settle() noexcept;
   [[nodiscard]] Borrower::Offer offer_of(std::size_t host, const Label& label) const noexcept;
   bool borrow(const Borrower::Offers& offers) noexcept;
-  [[nodiscard]] Verdict verdict_on(const Label& label) const noexcept;
+  void distrust(std::size_t host, const Borrower::Offer& offer, StateFault fault) noexcept;
+  [[nodiscard]] Verdict verdict_on(const Label& label, std::size_t lender) const noexcept;
   [[nodiscard]] Verdict word_of(std::size_t host, const Label& label) const noexcept;
 
   bool live_;

@@ -116,7 +116,13 @@ void NativeSpectator::follow_repairs() noexcept {
     }
     next_repair_ = std::min(label.frame, next_repair_.value_or(label.frame));
     if (const auto& refused = borrower_.last_refused(host);
-        label.frame == next && (!refused || refused->frame != next) && is_believed(host)) {
+        label.frame != next || (refused && refused->frame == next) || !is_believed(host)) {
+      continue;
+    }
+    // A download that cannot end well would only hold us up.
+    if (verdict_on(label, host) == Verdict::unvouched) {
+      distrust(host, offer_of(host, label), StateFault::unvouched);
+    } else {
       offers[host] = offer_of(host, label);
       offered = true;
     }
@@ -128,6 +134,8 @@ void NativeSpectator::follow_repairs() noexcept {
     settle();
   } else if (stage_ == Stage::playing) {
     stage_ = Stage::comparing;
+  } else if (stage_ == Stage::agreeing) {
+    agree(offers);
   } else if (stage_ == Stage::borrowing && borrow(offers)) {
     lent_by_ = borrower_.source();
     stage_ = Stage::repairing;
@@ -145,20 +153,29 @@ bool NativeSpectator::is_believed(std::size_t host) const noexcept {
 }
 
 void NativeSpectator::compare(const Errand::Outcome& own) noexcept {
-  stage_ = Stage::borrowing;
-  if (own.fault != StateFault::none) {
-    return;
+  stage_ = own.fault == StateFault::none ? Stage::agreeing : Stage::borrowing;
+  phase_since_ = now();
+  if (stage_ == Stage::agreeing) {
+    // What is the same in the right state is then not fetched.
+    shelf_.put(merger().played() + 1, own.state, own.checksum);
   }
-  // What is the same in the right state is then not fetched.
-  const Label ours{.frame = merger().played() + 1, .checksum = own.checksum};
-  shelf_.put(ours.frame, own.state, own.checksum);
+}
+
+// A repair that changes nothing is still recorded and passed on, so another host gets time to deny
+// it. One that says nothing may only have a longer delay.
+void NativeSpectator::agree(const Borrower::Offers& offers) noexcept {
+  const Label ours = shelf_.label().value_or(Label());
   for (std::size_t host = 0; host < sources_.size(); ++host) {
-    if (const Notice* notice = notice_of(host);
-        notice != nullptr && notice->repair && notice->repair->names_same_state(ours)) {
-      lent_by_.reset();
-      stage_ = Stage::repairing;
+    if (offers[host].port != nullptr && offers[host].label.names_same_state(ours)) {
+      if (verdict_on(ours, host) == Verdict::vouched ||
+          now() - phase_since_ >= wait_for_a_voucher) {
+        lent_by_.reset();
+        stage_ = Stage::repairing;
+      }
+      return;
     }
   }
+  stage_ = Stage::borrowing;
 }
 
 Borrower::Offer NativeSpectator::offer_of(std::size_t host, const Label& label) const noexcept {
@@ -188,7 +205,7 @@ bool NativeSpectator::borrow(const Borrower::Offers& offers) noexcept {
                                                                              : fault;
   } else if (const std::optional<Label>& label = shelf_.label();
              phase_ == Phase::arrived && label) {
-    const Verdict verdict = verdict_on(*label);
+    const Verdict verdict = verdict_on(*label, borrower_.source());
     if (verdict == Verdict::vouched) {
       return true;
     }
@@ -198,8 +215,7 @@ bool NativeSpectator::borrow(const Borrower::Offers& offers) noexcept {
   }
   if (fault != StateFault::none) {
     if (const std::size_t source = borrower_.source(); offers[source].port != nullptr) {
-      borrower_.refuse(source, offers[source], fault);
-      sources_[source].misled_us = started();
+      distrust(source, offers[source], fault);
     }
     borrower_.stop();
     phase_ = Phase::idle;
@@ -208,12 +224,21 @@ bool NativeSpectator::borrow(const Borrower::Offers& offers) noexcept {
   return false;
 }
 
-// One other host is enough. With none, there is only the lender's word.
-NativeSpectator::Verdict NativeSpectator::verdict_on(const Label& label) const noexcept {
+void NativeSpectator::distrust(std::size_t host, const Borrower::Offer& offer,
+                               StateFault fault) noexcept {
+  borrower_.refuse(host, offer, fault);
+  sources_[host].misled_us = started();
+}
+
+// One other host is enough. With none, there is only the lender's word. That is so too for a repair
+// from before the others' time, as it is for the inputs around it.
+NativeSpectator::Verdict NativeSpectator::verdict_on(const Label& label,
+                                                     std::size_t lender) const noexcept {
   std::optional<Verdict> verdict;
   for (std::size_t host = 0; host < sources_.size() && (needs_voucher_ || started()); ++host) {
     const Notice* notice = notice_of(host);
-    if (host == borrower_.source() || notice == nullptr || notice->oldest == no_frame) {
+    if (host == lender || notice == nullptr || notice->oldest == no_frame ||
+        (started() && notice->oldest >= label.frame)) {
       continue;
     }
     const Verdict word = word_of(host, label);
