@@ -29,7 +29,7 @@ public:
   Admissions(const Config& config, const Parts& parts) noexcept;
 
   void take(std::size_t machine, const wire::Join& join) noexcept;
-  void apply(const Streams::Noted& noted) noexcept;
+  void apply(const Streams::Noted& admitted) noexcept;
   void review() noexcept;
 
   // For this machine's own join.
