@@ -25,6 +25,7 @@ include(cmake/targets.cmake)
 find_package(RollbackSodium)
 
 add_subdirectory(src)
+add_subdirectory(src/memory)
 add_subdirectory(codec)
 add_subdirectory(sockets)
 if(RollbackSodium_FOUND)

@@ -16,6 +16,10 @@ rollback_add_program(rollback_bench
 rollback_use_internals(rollback_bench)
 target_link_libraries(rollback_bench
   PRIVATE rollback::evidence benchmark::benchmark_main)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  target_sources(rollback_bench PRIVATE memory_bench.cpp)
+  target_link_libraries(rollback_bench PRIVATE rollback::memory)
+endif()
 if(TARGET duel_rules)
   target_sources(rollback_bench PRIVATE replay_bench.cpp)
   target_link_libraries(rollback_bench PRIVATE duel_rules)

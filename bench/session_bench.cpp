@@ -122,10 +122,6 @@ void frame(benchmark::State& state, Transport transport) {
   run_frames(state, transport, static_cast<std::size_t>(state.range(0)), 64);
 }
 
-void large_state(benchmark::State& state) {
-  run_frames(state, Transport::plain, 2, static_cast<std::size_t>(state.range(0)) * 1024);
-}
-
 // An iteration is one datagram, and a 200th of a frame of the match that goes on meanwhile.
 void reject(benchmark::State& state, Transport transport, Garbage kind) {
   Flood flood;

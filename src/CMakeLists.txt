@@ -119,7 +119,9 @@ rollback_add_library(core
   timeline/input_history.cpp
   timeline/input_sampler.cpp
   timeline/local_inputs.cpp
-  timeline/timeline.cpp)
+  timeline/timeline.cpp
+  timeline/tracked_game.cpp
+  timeline/tracked_states.cpp)
 # Its loops run over a few players or frames, where setting up vectors costs more than it saves.
 target_compile_options(rollback_core PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-tree-vectorize>)
 target_link_libraries(rollback_core PRIVATE RollbackXxhash::RollbackXxhash)

@@ -14,6 +14,7 @@
 
 namespace rollback {
 
+class TrackedMemory;
 struct Zstd;
 
 /// What this machine does when it loses another.
@@ -29,7 +30,7 @@ enum class HotJoinMode {
   announce_only,  ///< They may not, but this machine meets peers that have hot-join turned on.
 };
 
-/// How the players' machines talk to each other. Spectators are always served in protocol v2.
+/// How the players' machines talk to each other.
 enum class Protocol {
   automatic,  ///< The native protocol if every machine that starts the match has it, or else v2.
   v2,         ///< The protocol of Fortress Rollback.
@@ -51,7 +52,8 @@ struct Config {
   /// Bytes in one player's input, 1 to 256. Required; shared.
   std::size_t input_size = 0;
 
-  /// The most bytes that Game::save writes, 1 byte to 64 MiB. Required.
+  /// The most bytes that Game::save writes, 1 byte to 64 MiB. Required, but it may be 0 with
+  /// `memory`.
   std::size_t max_state_size = 0;
 
   /// Frames a second, 1 to 1,000. Shared.
@@ -159,6 +161,10 @@ struct Config {
   /// `fps` must be the nearest whole number. With 0, the rate is `fps`. Shared, although protocol
   /// v2 and spectators check only `fps`.
   double exact_fps = 0;
+
+  /// A region that the session rolls back and hashes by itself, so that Game::save and Game::load
+  /// cover only the rest of the state. It must outlive the session, and serves one at a time.
+  TrackedMemory* memory = nullptr;
 };
 
 }  // namespace rollback

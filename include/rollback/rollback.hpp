@@ -41,6 +41,8 @@
 #include <rollback/stream_socket.hpp>
 #include <rollback/synctest.hpp>
 #include <rollback/synctest_session.hpp>
+#include <rollback/tracked_heap.hpp>
+#include <rollback/tracked_memory.hpp>
 #include <rollback/types.hpp>
 #include <rollback/udp_socket.hpp>
 #include <rollback/zstd.hpp>

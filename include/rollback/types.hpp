@@ -50,6 +50,7 @@ inline constexpr int max_observers = 8;                      ///< FrameObservers
 inline constexpr int max_spectators = 32;                    ///< Spectators of one host.
 inline constexpr int max_hosts = 4;                          ///< Hosts of one spectator.
 inline constexpr Frame max_starting_frame = 2'000'000'000;   ///< For Config::starting_frame.
+inline constexpr std::size_t max_memory_size = 1 << 30;      ///< Bytes in a TrackedMemory.
 }  // namespace limits
 
 }  // namespace rollback

@@ -12,10 +12,12 @@ Resimulation::Resimulation(const Replay& replay, const VerifyConfig& config,
                            std::span<const RecordedPart> parts, Frame interval) noexcept
     : replay_(replay),
       config_(config),
-      game_(*config.game),
+      tracked_(detail::StateLayout::of(*config.config)),
+      game_(config.config->memory != nullptr ? tracked_.around(*config.game) : *config.game),
       coming_parts_(parts),
       interval_(interval),
-      buffer_(arena_.take<std::byte>(config.config->max_state_size)),
+      buffer_(
+          arena_.take<std::byte>(config.config->max_state_size + tracked_.layout().prefix_size())),
       spare_buffer_(arena_.take<std::byte>(buffer_.size())),
       frame_(replay.info().first_frame) {}
 
@@ -40,7 +42,7 @@ Result<void> Resimulation::run(const Terms& terms, std::span<const Checkpoint> c
     }
     judge(checkpoint, findings);
   }
-  return vouched_state ? detail::load_game(game_, *vouched_state, vouched) : Result<void>();
+  return vouched_state && tracked_.layout().whole ? detail::load_game(game_, *vouched_state, vouched) : Result<void>();
 }
 
 Result<void> Resimulation::begin(const Terms& terms) {

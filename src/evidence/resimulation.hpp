@@ -6,6 +6,7 @@
 #include "src/evidence/findings.hpp"
 #include "src/evidence/recorded_parts.hpp"
 #include "src/evidence/terms.hpp"
+#include "src/timeline/tracked_game.hpp"
 
 namespace rollback::evidence {
 
@@ -30,6 +31,7 @@ private:
 
   const Replay& replay_;
   const VerifyConfig& config_;
+  detail::TrackedGame tracked_;  // Used only with Config::memory.
   Game& game_;
   std::span<const RecordedPart> coming_parts_;
   Frame interval_;

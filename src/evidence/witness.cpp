@@ -105,7 +105,8 @@ Result<void> Witness::Impl::start(const WitnessConfig& witness, const Config& co
     if (!state) {
       return state.error();
     }
-    if (!shared_part_ && game.checksum(*state) != checksum_of(*state)) {
+    const Bytes saved = state->subspan(core.tracked ? core.tracked->layout().prefix_size() : 0);
+    if (!shared_part_ && game.checksum(saved) != checksum_of(saved)) {
       return Error(ErrorCode::invalid_config,
                    "the game has its own checksum, so its states may differ between honest "
                    "machines; set WitnessConfig::shared_part");

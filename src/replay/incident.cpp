@@ -154,7 +154,7 @@ Result<void> write_incident(const std::filesystem::path& path, const Session& se
                                          .peer_stats = core.link_stats(dispute->player)});
   recorder->states().visit(dispute->frame, [&](const detail::KeptStates::State& kept) {
     IncidentState state{kept.identity.frame, kept.identity.checksum, kept.bytes()};
-    game.describe(state.state, state.description);
+    core.whole(game).describe(state.state, state.description);
     std::erase_if(state.description.fields,
                   [&](const Field& field) { return !detail::fits(field, state.state); });
     file.add(ChunkType::state, state);

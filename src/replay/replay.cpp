@@ -10,6 +10,7 @@
 #include "src/basics/shared.hpp"
 #include "src/replay/file.hpp"
 #include "src/replay/replay_contents.hpp"
+#include "src/timeline/tracked_game.hpp"
 
 namespace rollback {
 namespace {
@@ -207,11 +208,13 @@ Result<void> Replay::check_game(const Config& config, int player_count) const {
                  ", and this game expects ", player_count);
   }
   // Nothing else tells two games without a content id apart.
-  if (config.content_id.empty() && recorded.max_state_size != config.max_state_size) {
+  const std::size_t state_size =
+      config.max_state_size + detail::StateLayout::of(config).prefix_size();
+  if (config.content_id.empty() && recorded.max_state_size != state_size) {
     return Error(ErrorCode::wrong_game,
                  "the replay is from another game, or another version: neither has a content id, "
                  "its max_state_size is ",
-                 recorded.max_state_size, ", and this game's is ", config.max_state_size);
+                 recorded.max_state_size, ", and this game's is ", state_size);
   }
   return {};
 }

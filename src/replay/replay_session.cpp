@@ -23,7 +23,8 @@ Result<void> check_start(const ReplayInfo& info, const Config& config) noexcept 
     return Error(ErrorCode::invalid_argument, "the replay cannot be played: it begins at frame ",
                  info.first_frame, ", and holds no state to begin from");
   }
-  if (info.start_state && info.start_state->size() > config.max_state_size) {
+  const std::size_t prefix_size = detail::StateLayout::of(config).prefix_size();
+  if (info.start_state && info.start_state->size() > config.max_state_size + prefix_size) {
     return Error(ErrorCode::wrong_game, "the replay is from another game: its first state has ",
                  info.start_state->size(), " bytes, and Config::max_state_size is ",
                  config.max_state_size);
@@ -48,13 +49,15 @@ Result<ReplaySession> ReplaySession::create(const Config& config, int player_cou
   }
   // The size of a state is the game's word, never the file's.
   Config terms = replay.info().config;
-  terms.max_state_size = config.max_state_size;
+  const detail::StateLayout layout = detail::StateLayout::of(config, true);
+  terms.max_state_size = config.max_state_size + layout.prefix_size();
   terms.clock = config.clock;
   CorePointer core(new (std::nothrow) ReplayCore(terms, replay, playback));
   if (!core || core->arena.failed()) {
     return Error(ErrorCode::out_of_memory, "not enough memory for a max_state_size of ",
                  config.max_state_size, " and a keyframe_memory of ", playback.keyframe_memory);
   }
+  core->track(layout);
   return ReplaySession(std::move(core));
 }
 

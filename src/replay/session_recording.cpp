@@ -53,6 +53,13 @@ Result<void> Session::start_recording(const RecordingConfig& config) noexcept {
       !checked) {
     return checked;
   }
+  if (const auto& tracked = core_->tracked;
+      tracked && !tracked->layout().travels &&
+      (config.keyframe_interval > 0 || tracked->layout().whole)) {
+    return Error(ErrorCode::invalid_config,
+                 "keyframes, and recording a replay or a synctest, need a Config::memory that is "
+                 "portable, and at most 64 MiB together with max_state_size");
+  }
   const std::size_t states =
       (core_->match.may_begin_with_state ? 1U : 0U) + (core_->match.max_repairs > 0 ? 1U : 0U);
   std::unique_ptr<detail::Recorder> recorder(

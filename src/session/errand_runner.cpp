@@ -125,14 +125,13 @@ ROLLBACK_RARE Result<void> ErrandRunner::note_first_state(Game& game, MatchProto
       roster_.machine_count == 0 || protocol.kind() != Protocol::native) {
     return {};
   }
-  const Result<Bytes> state = timeline_.present_state(game);
-  if (!state) {
-    return state.error();
+  const Result<Checksum> checksum = timeline_.present_checksum(game);
+  if (!checksum) {
+    return checksum.error();
   }
-  const Checksum checksum = game.checksum(*state);
-  protocol.send_checksum(0, checksum);
+  protocol.send_checksum(0, *checksum);
   if (session_.recording) {
-    session_.recording->keep_first_state(0, *state, checksum);
+    session_.recording->keep_first_state(0, *timeline_.present_state(game), *checksum);
   }
   return {};
 }

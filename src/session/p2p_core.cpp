@@ -18,7 +18,7 @@ P2PCore::P2PCore(const Config& config, const Roster& roster) noexcept
       roster_(roster),
       inputs_(arena, config, match.players),
       states_(arena, config),
-      timeline_(config, inputs_, states_, stats),
+      timeline_(config, inputs_, choose_store(config), stats),
       errands_(*this, roster_, timeline_),
       sampler_(arena, config, match.local_slots),
       pacer_(frame_time_of(config)),
@@ -28,7 +28,34 @@ P2PCore::P2PCore(const Config& config, const Roster& roster) noexcept
   match.may_begin_with_state = roster.joining || config.starting_player >= 0;
 }
 
-Result<void> P2PCore::connect(const Config& config, NonBlockingSocket& socket) noexcept {
+StateStore& P2PCore::choose_store(const Config& config) noexcept {
+  track(StateLayout::of(config));
+  if (tracked) {
+    match.max_state_size += tracked->layout().prefix_size();
+    tracked_states_.reset(new (std::nothrow) TrackedStates(arena, config, *tracked, states_));
+  }
+  return tracked_states_ ? static_cast<StateStore&>(*tracked_states_) : states_;
+}
+
+Result<void> P2PCore::connect(const Config& config, NonBlockingSocket& socket) {
+  if (!tracked) {
+    return open_links(config, socket);
+  }
+  if (!tracked_states_ || tracked_states_->out_of_memory()) {
+    return Error(ErrorCode::out_of_memory, "not enough address space for ",
+                 CopiedStates::states_needed(config) + 2, " times Config::memory");
+  }
+  if (!tracked->layout().travels && (config.hot_join == HotJoinMode::on || match.max_repairs > 0 ||
+                                     config.starting_player >= 0)) {
+    return Error(
+        ErrorCode::invalid_config,
+        "hot-join, repair and a starting state need a Config::memory that is portable, and "
+        "at most 64 MiB together with max_state_size");
+  }
+  return open_links(tracked->layout().widen(config), socket);
+}
+
+Result<void> P2PCore::open_links(const Config& config, NonBlockingSocket& socket) noexcept {
   joined_in_v2_ = roster_.joining && config.protocol == Protocol::v2;
   if (!joined_in_v2_) {
     std::array<Address, limits::max_players> others{};

@@ -16,6 +16,7 @@
 #include "src/timeline/copied_states.hpp"
 #include "src/timeline/input_sampler.hpp"
 #include "src/timeline/timeline.hpp"
+#include "src/timeline/tracked_states.hpp"
 
 namespace rollback::detail {
 
@@ -25,7 +26,7 @@ public:
   P2PCore(const Config& config, const Roster& roster) noexcept;
 
   // The second step of creation.
-  Result<void> connect(const Config& config, NonBlockingSocket& socket) noexcept;
+  Result<void> connect(const Config& config, NonBlockingSocket& socket);
 
   Result<void> set_input(int player, Bytes input) noexcept override {
     return sampler_.set_input(player, input);
@@ -41,7 +42,7 @@ public:
     return end_reason ? std::nullopt : protocol_->progress();
   }
   void align_join(int frames) noexcept override { protocol_->align_join(frames); }
-  Result<Bytes> present_state(Game& game) override { return timeline_.present_state(game); }
+  Result<Bytes> present_state(Game& game) override { return timeline_.present_state(whole(game)); }
   Result<FinalState> final_state(Game& game) override;
   [[nodiscard]] bool congested() const noexcept override { return protocol_->congested(); }
 
@@ -62,6 +63,9 @@ public:
   Result<void> remove(int player, Removal how) noexcept;
 
 private:
+  StateStore& choose_store(const Config& config) noexcept;
+  Result<void> open_links(const Config& config, NonBlockingSocket& socket) noexcept;
+
   // The steps of a tick, in order.
   void receive() noexcept;
   Result<void> prepare(Game& game);  // Until the first frame.
@@ -83,6 +87,7 @@ private:
   Roster roster_;
   InputHistory inputs_;
   CopiedStates states_;
+  std::unique_ptr<TrackedStates> tracked_states_;  // With Config::memory, around those.
   Timeline timeline_;
   ErrandRunner errands_;
   InputSampler sampler_;

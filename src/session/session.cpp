@@ -35,14 +35,42 @@ Result<Bytes> SessionCore::present_state(Game& /*game*/) {
   return Error(ErrorCode::invalid_state, "this kind of session does not keep its present state");
 }
 
+void SessionCore::track(const StateLayout& layout) noexcept {
+  if (layout.region != nullptr) {
+    tracked.emplace(layout);
+    has_extras = true;
+  }
+}
+
+ROLLBACK_APART Result<TickStatus> SessionCore::tick_with_extras(Game& game) {
+  Game& both = whole(game);
+  const bool was_over = end_reason.has_value();
+  Result<TickStatus> status = tick(both);
+  if (audience) {
+    serve_audience(both, status);
+  }
+  if (const auto write = tracked ? tracked->unmarked_write() : std::nullopt; write && !was_over) {
+    end_reason = EndReason::failed;
+    return Error(ErrorCode::invalid_state, "frame ", write->frame, " changed byte ", write->offset,
+                 " of Config::memory without TrackedMemory::mark");
+  }
+  return status;
+}
+
 Result<void> SessionCore::open_to_spectators(const Config& config, std::span<const Address> others,
                                              NonBlockingSocket& socket) noexcept {
-  auto created = Audience::create({config, match.players, others, socket, events, stats,
-                                   match.may_begin_with_state, match.local_slots.empty()});
+  // A native spectator would expect states.
+  std::optional<Config> in_v2;
+  if (tracked && !tracked->layout().travels) {
+    in_v2.emplace(config).protocol = Protocol::v2;
+  }
+  auto created = Audience::create({in_v2 ? *in_v2 : config, match.players, others, socket, events,
+                                   stats, match.may_begin_with_state, match.local_slots.empty()});
   if (!created) {
     return created.error();
   }
   audience = std::move(*created);
+  has_extras = has_extras || audience;
   return {};
 }
 
@@ -146,10 +174,9 @@ Result<void> Session::set_input(int player, Bytes input) noexcept {
 Result<TickStatus> Session::tick(Game& game) {
   // An exception leaves the mark on purpose: the game's state is then unknown.
   const Call outer = std::exchange(core_->call, Call::tick);
-  Result<TickStatus> status = outer != Call::none ? refuse_tick() : core_->tick(game);
-  if (core_->audience && outer == Call::none) {
-    core_->serve_audience(game, status);
-  }
+  Result<TickStatus> status =
+      outer != Call::none ? refuse_tick()
+                          : (core_->has_extras ? core_->tick_with_extras(game) : core_->tick(game));
   core_->call = outer;
   return status;
 }

@@ -17,6 +17,7 @@
 #include "src/basics/slot_set.hpp"
 #include "src/session/recording.hpp"
 #include "src/session/tick_schedule.hpp"
+#include "src/timeline/tracked_game.hpp"
 
 namespace rollback::detail {
 
@@ -105,6 +106,18 @@ public:
   // it, so that it is not saved twice.
   virtual Result<Bytes> present_state(Game& game);
 
+  // At creation. Without a region it does nothing.
+  void track(const StateLayout& layout) noexcept;
+
+  // The game whose states this session keeps, until the next call.
+  Game& whole(Game& game) const noexcept { return tracked ? tracked->around(game) : game; }
+  const Game& whole(const Game& game) const noexcept {
+    return whole(const_cast<Game&>(game));  // NOLINT(*-const-cast): it goes out as it came.
+  }
+
+  // A tick of a session that has an audience or a region.
+  Result<TickStatus> tick_with_extras(Game& game);
+
   // For the kinds of session that can have spectators. `others` are the machines that it talks to.
   Result<void> open_to_spectators(const Config& config, std::span<const Address> others,
                                   NonBlockingSocket& socket) noexcept;
@@ -130,6 +143,8 @@ public:
   enum class Call : std::uint8_t { none, tick, poll };
   Call call = Call::none;  // The one in progress.
   bool began_with_state = false;
+  bool has_extras = false;
+  mutable std::optional<TrackedGame> tracked;
   std::optional<EndReason> end_reason;
   std::optional<EndReason> coming_end;  // Certain, but it awaits a tick.
   Observers observers;

@@ -33,12 +33,21 @@ Result<SpectatorSession> SpectatorSession::create(const Config& config, int play
       !checked) {
     return checked.error();
   }
-  CorePointer core(new (std::nothrow) detail::SpectatorCore(
-      config, static_cast<std::size_t>(player_count), playback));
-  if (!core || core->arena.failed()) {
-    return detail::out_of_memory(config);
+  const detail::StateLayout layout = detail::StateLayout::of(config);
+  std::optional<Config> widened;
+  if (config.memory != nullptr) {
+    widened = layout.widen(config);
+    // A native host would offer states.
+    widened->protocol = layout.travels ? config.protocol : Protocol::v2;
   }
-  if (const Result<void> connected = as_spectator(*core).connect(config, hosts, socket);
+  const Config& terms = widened ? *widened : config;
+  CorePointer core(new (std::nothrow) detail::SpectatorCore(
+      terms, static_cast<std::size_t>(player_count), playback));
+  if (!core || core->arena.failed()) {
+    return detail::out_of_memory(terms);
+  }
+  core->track(layout);
+  if (const Result<void> connected = as_spectator(*core).connect(terms, hosts, socket);
       !connected) {
     return connected.error();
   }

@@ -5,16 +5,13 @@
 #include "src/basics/inlining.hpp"
 
 namespace rollback::detail {
-namespace {
 
 // One state for each unconfirmed frame and one for the frame being run. Sparse saving also keeps an
 // older one to start from, and run-ahead one to come back to.
-std::size_t states_needed(const Config& config) noexcept {
+std::size_t CopiedStates::states_needed(const Config& config) noexcept {
   return static_cast<std::size_t>(config.max_prediction) + 1 + (config.save_interval > 1 ? 1 : 0) +
          (config.run_ahead > 0 ? 1 : 0);
 }
-
-}  // namespace
 
 CopiedStates::CopiedStates(Arena& arena, const Config& config) noexcept
     : states_(arena, states_needed(config), config.max_state_size),

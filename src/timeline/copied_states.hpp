@@ -12,6 +12,11 @@ class CopiedStates final : public StateStore {
 public:
   CopiedStates(Arena& arena, const Config& config) noexcept;
 
+  static std::size_t states_needed(const Config& config) noexcept;
+
+  // There must be a state.
+  [[nodiscard]] Frame oldest() const noexcept { return states_.oldest().frame; }
+
   [[nodiscard]] bool save(Game& game, Frame frame) override;
   [[nodiscard]] Error save_error() const noexcept override { return save_error_; }
   Frame load_at_or_before(Game& game, Frame frame) override;

@@ -25,8 +25,11 @@ public:
   // The same frame, without loading. There must be such a state.
   [[nodiscard]] virtual Frame at_or_before(Frame frame) const noexcept = 0;
 
-  // What Game::save wrote for a state that is kept.
+  // Of a state that is kept. Its bytes may live only until the next call.
   [[nodiscard]] virtual Bytes bytes_of(Frame frame) const noexcept = 0;
+  [[nodiscard]] virtual Checksum checksum_of(const Game& game, Frame frame) const {
+    return game.checksum(bytes_of(frame));
+  }
 
   // No rollback will reach further back than `frame` any more.
   virtual void release_before(Frame frame) noexcept = 0;

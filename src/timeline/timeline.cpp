@@ -50,7 +50,7 @@ void Timeline::confirm(const Game& game, Frame settled, FrameObserver& observer,
   for (const Frame newest = std::min(settled, current() - 1); confirmed() < newest;) {
     inputs_.confirm_through(confirmed() + 1);
     if (confirmed() == next_checksum_ || every_frame) {
-      report(game, observer);
+      report(game, observer, every_frame);
     }
   }
   states_.release_before(confirmed() + 1);
@@ -59,6 +59,11 @@ void Timeline::confirm(const Game& game, Frame settled, FrameObserver& observer,
 Result<Bytes> Timeline::present_state(Game& game) {
   ROLLBACK_ASSERT(!ahead_);
   return !load_error_ && save_once(game) ? Result<Bytes>(states_.bytes_of(current())) : error();
+}
+
+Result<Checksum> Timeline::present_checksum(Game& game) {
+  ROLLBACK_ASSERT(!ahead_);
+  return save_once(game) ? Result<Checksum>(states_.checksum_of(game, current())) : save_error();
 }
 
 ROLLBACK_RARE Result<Bytes> Timeline::confirmed_state(Game& game) {
@@ -198,12 +203,12 @@ ROLLBACK_APART bool Timeline::speculate(Game& game, Frame last) {
   return true;
 }
 
-ROLLBACK_APART void Timeline::report(const Game& game, FrameObserver& observer) {
+ROLLBACK_APART void Timeline::report(const Game& game, FrameObserver& observer, bool with_state) {
   const Frame frame = confirmed();
   ConfirmedFrame news{.frame = frame, .inputs = inputs_.gather(frame), .state = {}};
   if (frame == next_checksum_) {
-    news.state = states_.bytes_of(frame);
-    news.checksum = game.checksum(news.state);
+    news.state = with_state ? states_.bytes_of(frame) : Bytes();
+    news.checksum = states_.checksum_of(game, frame);
     next_checksum_ = checksum_interval_ < never - frame ? frame + checksum_interval_ : never;
   }
   observer.on_confirmed(news);

@@ -45,7 +45,7 @@ public:
   [[nodiscard]] bool advance(Game& game, Frame settled);
 
   // Confirms the simulated frames up to `settled`, after repair(). `observer` gets the checksum
-  // frames, and the others too if `every_frame` is set.
+  // frames. With `every_frame`, it gets their states and the other frames too.
   void confirm(const Game& game, Frame settled, FrameObserver& observer, bool every_frame);
 
   // Runs up to Config::run_ahead frames past the present, but not past `last`, only to be shown.
@@ -56,6 +56,7 @@ public:
   // The state before current(), after repair(). The game saves it only if it has not done so yet.
   // The bytes live until the next tick.
   [[nodiscard]] Result<Bytes> present_state(Game& game);
+  [[nodiscard]] Result<Checksum> present_checksum(Game& game);
 
   // The same for the state that follows the confirmed frames. With sparse saving, some frames may
   // have to run again.
@@ -93,7 +94,7 @@ private:
   bool load_at_or_before(Game& game, Frame frame);
   bool fail_load(std::string_view reason) noexcept;
   bool speculate(Game& game, Frame last);
-  void report(const Game& game, FrameObserver& observer);
+  void report(const Game& game, FrameObserver& observer, bool with_state);
 
   InputHistory& inputs_;
   StateStore& states_;

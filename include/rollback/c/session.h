@@ -27,7 +27,7 @@ enum {
   ROLLBACK_HOT_JOIN_ANNOUNCE_ONLY = 2  ///< They may not, but we meet peers that have it on.
 };
 
-/// How the players' machines talk to each other. Spectators are always served in protocol v2.
+/// How the players' machines talk to each other.
 enum {
   ROLLBACK_PROTOCOL_AUTOMATIC = 0,  ///< Native if every machine that starts has it, or else v2.
   ROLLBACK_PROTOCOL_V2 = 1,         ///< The protocol of Fortress Rollback.

@@ -113,7 +113,7 @@ void FetchRate::note_delivered(std::size_t bytes) noexcept {
 // By how much the rate grows in a round: gently near the one that filled the path.
 double FetchRate::gain() const noexcept {
   if (capacity_ == 0 && haste_ != Haste::gentle) {
-    return rate_ < 2 * narrow_rate ? 0.9 : 0.35;
+    return rate_ < 2 * narrow_rate ? 1 : 0.5;
   }
   return rate_ < 0.7 * capacity_ || rate_ > 1.4 * capacity_ ? 0.15 : 0.04;
 }
