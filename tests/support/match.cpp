@@ -67,6 +67,9 @@ void HashGame::advance(const Step& step) {
   if (!memory.empty() && step.frame % 8 == 0) {
     memory[static_cast<std::size_t>(state.hash % memory.size())] ^= std::byte{0x5A};
   }
+  if (after_step) {
+    after_step(state.hash);
+  }
   hashes.resize(static_cast<std::size_t>(state.frame++));
   hashes.push_back(state.hash);
 }

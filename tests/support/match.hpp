@@ -44,6 +44,7 @@ public:
 
   State state;
   ByteVector memory;  // It is saved after `state`. Every 8th frame writes somewhere in it.
+  std::function<void(std::uint64_t hash)> after_step;
   bool refuses_states = false;
   bool fails_saves = false;
   int loads_to_fail = 0;              // Each of them spoils the state.

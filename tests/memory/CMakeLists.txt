@@ -1,0 +1,13 @@
+rollback_add_test(memory heap_test.cpp matches_test.cpp system_test.cpp)
+target_link_libraries(memory_tests PRIVATE rollback::memory rollback_match_support)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  find_package(Lua 5.4 QUIET)
+  if(LUA_FOUND)
+    target_sources(memory_tests PRIVATE lua_test.cpp)
+    target_include_directories(memory_tests SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
+    target_link_libraries(memory_tests PRIVATE ${LUA_LIBRARIES})
+  else()
+    message(STATUS "The test of a Lua game is left out: Lua 5.4 was not found")
+  endif()
+endif()
