@@ -66,6 +66,11 @@ public:
   /// Names the fields of a saved state, so that reports can. It is never called within a tick.
   virtual void describe(Bytes /*state*/, StateDescription& /*description*/) const {}
 
+  /// The last two again, for the bytes of Config::memory.
+  [[nodiscard]] virtual bool is_valid_memory(Bytes /*memory*/) const { return true; }
+  /// See is_valid_memory().
+  virtual void describe_memory(Bytes /*memory*/, StateDescription& /*description*/) const {}
+
   /// Call it inside save() or load() if that cannot do its job, and then return. The tick fails
   /// with ErrorCode::game_failed and the first 120 bytes of `reason`. A state from another machine
   /// or a file is refused instead, if the session can do without it.

@@ -101,13 +101,22 @@ Checksum TrackedGame::checksum(const Checksum& sum, Bytes rest) const {
 }
 
 bool TrackedGame::is_valid(Bytes state) const {
-  return layout_.travels && state.size() >= layout_.prefix_size() && rest_->is_valid(state);
+  return layout_.travels && state.size() >= layout_.prefix_size() &&
+         rest_->is_valid(rest_of(state)) &&
+         rest_->is_valid_memory(state.first(layout_.prefix_size()));
 }
 
 void TrackedGame::describe(Bytes state, StateDescription& description) const {
-  if (layout_.whole && state.size() >= layout_.prefix_size()) {
-    rest_->describe(state, description);
-  } else if (state.size() >= sizeof(Checksum)) {
+  if (state.size() < layout_.prefix_size()) {
+    return;
+  }
+  rest_->describe(rest_of(state), description);
+  for (Field& field : description.fields) {
+    field.offset += layout_.prefix_size();
+  }
+  if (layout_.whole) {
+    rest_->describe_memory(state.first(layout_.prefix_size()), description);
+  } else {
     description.fields.push_back({.name = "the hash of Config::memory", .size = sizeof(Checksum)});
   }
 }

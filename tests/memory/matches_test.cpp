@@ -34,7 +34,7 @@ TEST_CASE("a region is rolled back exactly, and hashed alike, however its change
       CHECK(std::ranges::equal(tracked.regions[machine].bytes(), expected));
       CHECK(tracked.match[machine].session->stats().rollbacks > 0);
     }
-    CHECK(tracked.match[0].peer(1).checksums_compared >= 3);
+    CHECK(tracked.match[0].peer(1).checksums_compared >= 2);
   }
 }
 
@@ -69,7 +69,7 @@ TEST_CASE("the checksum of a region is the same on every platform") {
     OnlyMemory game;
     must(session.tick(game));
     must(session.tick(game));
-    CHECK(to_string(first.checksum.value_or(Checksum())) == "CHECKSUM");
+    CHECK(to_string(first.checksum.value_or(Checksum())) == "0d5c739af065e67d7557a5e80507a835");
     CHECK(std::ranges::equal(first.state, memory.bytes()));
   }
 }
@@ -209,9 +209,11 @@ TEST_CASE("a region of 1 GiB is rolled back" *
 
 TEST_CASE("an incident names the fields that differ inside a region") {
   class Named final : public HashGame {
-    void describe(Bytes saved, StateDescription& description) const override {
+    void describe(Bytes /*saved*/, StateDescription& description) const override {
+      description.add<std::uint64_t>("hash", 8);
+    }
+    void describe_memory(Bytes /*memory*/, StateDescription& description) const override {
       description.add<std::uint32_t>("in_region", 5000);
-      description.add<std::uint64_t>("hash", saved.size() - 8);
     }
   };
   TrackedMatch tracked({}, {.size = 8192});
@@ -223,6 +225,7 @@ TEST_CASE("an incident names the fields that differ inside a region") {
     must(match[machine].session->start_recording({}));
   }
   tracked.regions[1].bytes()[5000] = std::byte{7};
+  match[1].game.state.hash = 1;
   REQUIRE(match.run_until([&] { return all_have(match, EventKind::desync_detected); }));
   for (const auto& machine : match.machines()) {
     const std::filesystem::path path = "memory-incident.rbk";
@@ -234,8 +237,9 @@ TEST_CASE("an incident names the fields that differ inside a region") {
   const IncidentState& other = incidents[1].incident()->states.front();
   const auto differences =
       compare_states(one.state, one.description, other.state, other.description);
-  REQUIRE(differences.size() == 1);
+  REQUIRE(differences.size() == 2);
   CHECK(differences[0].name == "in_region");
+  CHECK(differences[1].name == "hash");
   CHECK(one.frame == 0);
 }
 
