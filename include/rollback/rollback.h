@@ -20,6 +20,7 @@
 #include <rollback/c/event.h>
 #include <rollback/c/game.h>
 #include <rollback/c/hooks.h>
+#include <rollback/c/memory.h>
 #include <rollback/c/replay.h>
 #include <rollback/c/room.h>
 #include <rollback/c/session.h>

@@ -6,12 +6,13 @@ set(sources
   config.cpp
   constants.cpp
   envelope.cpp
+  memory.cpp
   network.cpp
   room.cpp
   session.cpp
   session_kinds.cpp
   socket.cpp)
-set(parts rollback_relay rollback_envelope rollback_core)
+set(parts rollback_relay rollback_envelope rollback_memory rollback_core)
 if(TARGET rollback::udp)
   list(APPEND sources udp.cpp)
   list(PREPEND parts rollback_udp)

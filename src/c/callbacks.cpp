@@ -77,6 +77,18 @@ void CallbackGame::describe(Bytes state, StateDescription& description) const {
   }
 }
 
+bool CallbackGame::is_valid_memory(Bytes memory) const {
+  return game_.is_valid_memory == nullptr ||
+         game_.is_valid_memory(game_.user, memory.data(), narrow(memory.size())) != 0;
+}
+
+void CallbackGame::describe_memory(Bytes memory, StateDescription& description) const {
+  if (game_.describe_memory != nullptr) {
+    rollback_description plain{&description.fields};
+    game_.describe_memory(game_.user, memory.data(), narrow(memory.size()), &plain);
+  }
+}
+
 void CallbackRules::predict(int player, int age, std::span<std::byte> guess) const noexcept {
   if (config.predict != nullptr) {
     config.predict(config.user, player, age, guess.data(), narrow(guess.size()));

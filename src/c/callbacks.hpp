@@ -35,6 +35,8 @@ public:
   [[nodiscard]] Checksum checksum(Bytes state) const override;
   [[nodiscard]] bool is_valid(Bytes state) const override;
   void describe(Bytes state, StateDescription& description) const override;
+  [[nodiscard]] bool is_valid_memory(Bytes memory) const override;
+  void describe_memory(Bytes memory, StateDescription& description) const override;
 
 private:
   void ask_for_failure();

@@ -38,7 +38,7 @@ rollback_config default_config() noexcept {
           .padding = 0,
           .pause_budget_ns = defaults.pause_budget.count(),
           .zstd = nullptr,
-          .reserved = nullptr,
+          .memory = nullptr,
           .exact_fps = defaults.exact_fps};
 }
 
@@ -74,6 +74,8 @@ rollback_result read_config(const rollback_config* source, Config& config, Sessi
   config.starting_frame = plain.starting_frame;
   config.pause_budget = Duration(plain.pause_budget_ns);
   config.zstd = reinterpret_cast<const Zstd*>(plain.zstd);
+  state.memory = plain.memory != nullptr ? plain.memory->memory : nullptr;
+  config.memory = state.memory.get();
   config.seed = seed_of(plain.seed);
   config.clock = state.clock.get();
   if (plain.content_id != nullptr) {

@@ -232,6 +232,18 @@ constexpr std::int32_t constant_of(ErrorCode code) noexcept {
   return 0;
 }
 
+[[maybe_unused]] std::int32_t check_constants(Tracking value) noexcept {
+  switch (value) {
+    ROLLBACK_C_SAME(automatic, ROLLBACK_TRACKING_AUTOMATIC);
+    ROLLBACK_C_SAME(userfaultfd, ROLLBACK_TRACKING_USERFAULTFD);
+    ROLLBACK_C_SAME(write_watch, ROLLBACK_TRACKING_WRITE_WATCH);
+    ROLLBACK_C_SAME(mprotect, ROLLBACK_TRACKING_MPROTECT);
+    ROLLBACK_C_SAME(comparing, ROLLBACK_TRACKING_COMPARING);
+    ROLLBACK_C_SAME(marks, ROLLBACK_TRACKING_MARKS);
+  }
+  return 0;
+}
+
 [[maybe_unused]] std::int32_t check_constants(Majority value) noexcept {
   switch (value) {
     ROLLBACK_C_SAME(unknown, ROLLBACK_MAJORITY_UNKNOWN);

@@ -20,6 +20,7 @@
 #include <rollback/room.hpp>
 #include <rollback/spectator_session.hpp>
 #include <rollback/synctest_session.hpp>
+#include <rollback/tracked_memory.hpp>
 #include <rollback/udp_socket.hpp>
 
 #include "src/basics/allocated.hpp"
@@ -55,6 +56,7 @@ struct SocketState {
 struct SessionState {
   std::shared_ptr<const Clock> clock;
   std::shared_ptr<SocketState> socket;
+  std::shared_ptr<TrackedMemory> memory;
   CallbackRules rules;
   CallbackGame twin;
   std::array<CallbackObserver, limits::max_observers> observers;
@@ -69,6 +71,11 @@ struct SessionState {
 // NOLINTBEGIN(readability-identifier-naming): C names them.
 struct rollback_clock : rollback::detail::Allocated {
   std::shared_ptr<const rollback::Clock> clock;
+};
+
+struct rollback_memory : rollback::detail::Allocated {
+  std::shared_ptr<rollback::TrackedMemory> memory;
+  std::uint32_t heap_offset;
 };
 
 struct rollback_socket : rollback::detail::Allocated {

@@ -24,22 +24,45 @@ constexpr Frame max_frames = 10'000'000;
 constexpr std::uint64_t max_script_size = 256U << 20U;
 constexpr std::size_t shortest_unsaved_run = 16;  // Frames.
 
+// How to make a game afresh. All instances share one region, so only one may be in use at a time.
+struct Mould {
+  Mould(const GameType& game_type, const Config& config)
+      : type(game_type), layout(StateLayout::of(config, true)) {
+    if (layout.region != nullptr) {
+      first_memory.assign(layout.region->bytes().begin(), layout.region->bytes().end());
+    }
+  }
+
+  const GameType& type;
+  StateLayout layout;
+  std::vector<std::byte> first_memory;
+};
+
 // A game in memory that was full of `filler`, which a member that nobody initialises keeps.
 class Instance {
 public:
-  Instance(const GameType& type, std::byte filler) : memory_(type.size + type.alignment, filler) {
+  Instance(const Mould& mould, std::byte filler)
+      : memory_(mould.type.size + mould.type.alignment, filler), tracked_(mould.layout) {
+    if (mould.layout.region != nullptr) {
+      std::ranges::copy(mould.first_memory, mould.layout.region->bytes().begin());
+    }
     void* start = memory_.data();
     std::size_t space = memory_.size();
-    game_ = type.construct(std::align(type.alignment, type.size, start, space));
+    game_ = mould.type.construct(std::align(mould.type.alignment, mould.type.size, start, space));
   }
   Instance(const Instance&) = delete;
   Instance& operator=(const Instance&) = delete;
   ~Instance() { game_->~Game(); }
 
-  [[nodiscard]] Game& game() const noexcept { return *game_; }
+  // For a session, and with its region for everything else.
+  [[nodiscard]] Game& rest() const noexcept { return *game_; }
+  [[nodiscard]] Game& game() const noexcept {
+    return tracked_.layout().region != nullptr ? tracked_.around(*game_) : *game_;
+  }
 
 private:
   std::vector<std::byte> memory_;
+  mutable TrackedGame tracked_;
   Game* game_;
 };
 
@@ -66,8 +89,9 @@ bool is_within(std::string_view field, std::string_view name) noexcept {
 class Harness {
 public:
   Harness(const GameType& type, Config config, const SyncTestPlan& plan)
-      : type_(type),
+      : mould_(type, config),
         config_(std::move(config)),
+        state_size_(config_.max_state_size + mould_.layout.prefix_size()),
         plan_(plan),
         checks_(checks_of(plan)),
         warm_up_(static_cast<std::size_t>(plan.warm_up_frames)) {
@@ -116,7 +140,7 @@ private:
       if (report_.error) {
         return false;
       }
-      Instance(type_, std::byte{0xA5}).game().describe(state, description);
+      Instance(mould_, std::byte{0xA5}).game().describe(state, description);
     }
     for (const Field& wanted : plan_.ignored) {
       const std::size_t before = ignored_.size();
@@ -133,7 +157,7 @@ private:
       }
     }
     checks_.ignored = ignored_;
-    if (!succeeded(StateComparer::check(ignored_, config_.max_state_size))) {
+    if (!succeeded(StateComparer::check(ignored_, state_size_))) {
       return false;
     }
     comparer_ = StateComparer(arena_, checks_);
@@ -153,7 +177,7 @@ private:
     report_.frame_count = static_cast<Frame>(script.frames());
     report_.inputs = script.bytes();
     report_.has_disconnected = script.has_disconnected();
-    if (plan_.failure_path.empty()) {
+    if (plan_.failure_path.empty() || !mould_.layout.travels) {
       return;
     }
     Result<ReplayWriter> writer = ReplayWriter::create(plan_.failure_path, IfExists::replace);
@@ -170,13 +194,13 @@ private:
   }
 
   bool fails_in_session(InputScript& script, int distance, ReplayWriter* writer) {
-    const Instance instance(type_, std::byte{0xA5});
+    const Instance instance(mould_, std::byte{0xA5});
     std::optional<Instance> twin;
-    if (plan_.use_twin) {
+    if (plan_.use_twin && config_.memory == nullptr) {
       // A flag reads as set in both patterns, so zeros take turns with the second.
-      twin.emplace(type_, distance % 2 == 0 ? std::byte{0} : std::byte{0x5A});
+      twin.emplace(mould_, distance % 2 == 0 ? std::byte{0} : std::byte{0x5A});
     }
-    Game& game = instance.game();
+    Game& game = instance.rest();
     SyncTestConfig checks = checks_;
     checks.check_distance = distance;
     checks.twin = twin ? &twin->game() : nullptr;
@@ -194,8 +218,8 @@ private:
         return false;
       }
       failure = session->failure(game);
-      if (!failure && frame == warm_up_ && plan_.find_pointers) {
-        failure = find_described_pointers(*session, game);
+      if (!failure && frame == warm_up_ && plan_.find_pointers && !mould_.layout.holds_pointers()) {
+        failure = find_described_pointers(*session, instance.game());
       }
     }
     if (writer != nullptr) {
@@ -223,7 +247,7 @@ private:
       if (!same(saving, unsaved) && repeats(unsaved, false) && repeats(saving, true) &&
           !report_.error) {
         report_.failure =
-            failure_between(Instance(type_, std::byte{0xA5}).game(), SyncFault::save_changes_state,
+            failure_between(Instance(mould_, std::byte{0xA5}).game(), SyncFault::save_changes_state,
                             checks_.first_frame + static_cast<Frame>(frames), saving, unsaved);
         script.erase(frames, script.frames());
         return true;
@@ -234,12 +258,12 @@ private:
 
   bool same(const State& first, State& second) const {
     return report_.error || first == second ||
-           comparer_.same(Instance(type_, std::byte{0xA5}).game(), first, second);
+           comparer_.same(Instance(mould_, std::byte{0xA5}).game(), first, second);
   }
 
   // The state after `frames` frames, unless it leaves an error in the report.
   State play_plainly(const InputScript& script, std::size_t frames, bool saves_every_frame) {
-    const Instance instance(type_, std::byte{0xA5});
+    const Instance instance(mould_, std::byte{0xA5});
     Game& game = instance.game();
     // Through our buffer, because a file's bytes have no alignment.
     State state(checks_.start_state.begin(), checks_.start_state.end());
@@ -248,7 +272,7 @@ private:
                                         : refused_start_state())) {
       return {};
     }
-    state.assign(config_.max_state_size, std::byte{0});
+    state.assign(state_size_, std::byte{0});
     std::array<Input, limits::max_players> inputs{};
     Frame frame = checks_.first_frame;
     for (std::size_t row = 0; row < frames; ++row, ++frame) {
@@ -313,8 +337,9 @@ private:
     return static_cast<bool>(result);
   }
 
-  const GameType& type_;
+  Mould mould_;
   Config config_;
+  std::size_t state_size_;
   const SyncTestPlan& plan_;
   SyncTestConfig checks_;
   std::size_t warm_up_;
@@ -354,7 +379,8 @@ SyncTestReport run_synctest(const GameType& type, const Config& config, const Sy
       check_range("SyncTestPlan::player_count", plan.player_count, 1, limits::max_players),
       check_range("SyncTestPlan::frames", plan.frames, 1, max_frames),
       plan.replay != nullptr ? check_replay(*plan.replay, config, plan) : Result<void>(),
-      check_synctest_start(config, checks_of(plan)),
+      check_synctest_start(StateLayout::of(config, true).widen(config).value_or(config),
+                           checks_of(plan)),
       check_script_size(plan, config),
   });
   return checked ? Harness(type, config, plan).run() : SyncTestReport{.error = checked.error()};

@@ -63,13 +63,20 @@ std::string SyncFailure::to_string() const {
 
 Result<SyncTestSession> SyncTestSession::create(const Config& config, int player_count,
                                                 const SyncTestConfig& checks) {
+  const detail::StateLayout layout = detail::StateLayout::of(config, true);
+  const std::optional<Config> widened = layout.widen(config);
+  const Config& whole = widened ? *widened : config;
   if (const Result<void> checked = detail::first_error({
           detail::check_config(config),
           detail::check_range("player_count", player_count, 1, limits::max_players),
           detail::check_range("SyncTestConfig::check_distance", checks.check_distance, 0,
                               limits::max_prediction),
-          detail::check_synctest_start(config, checks),
-          detail::StateComparer::check(checks.ignored, config.max_state_size),
+          detail::check_synctest_start(whole, checks),
+          detail::StateComparer::check(checks.ignored, whole.max_state_size),
+          config.memory != nullptr && checks.twin != nullptr
+              ? Error(ErrorCode::invalid_config,
+                      "a twin cannot share Config::memory; leave it null")
+              : Result<void>(),
       });
       !checked) {
     return checked.error();
@@ -78,10 +85,17 @@ Result<SyncTestSession> SyncTestSession::create(const Config& config, int player
   if (resolved.check_distance == 0) {
     resolved.check_distance = std::max(config.max_prediction, 1);
   }
+  resolved.find_pointers = checks.find_pointers && !layout.holds_pointers();
   CorePointer core(new (std::nothrow) detail::SyncTestCore(
-      config, static_cast<std::size_t>(player_count), resolved));
+      whole, static_cast<std::size_t>(player_count), resolved));
+  if (core) {
+    core->track(layout);
+    if (core->tracked && layout.region->tracking() == Tracking::marks) {
+      core->tracked->audit_marks(core->arena.take<std::byte>(layout.prefix_size()));
+    }
+  }
   if (!core || core->arena.failed()) {
-    return detail::out_of_memory(config);
+    return detail::out_of_memory(whole);
   }
   return SyncTestSession(std::move(core));
 }
@@ -91,7 +105,7 @@ Result<void> SyncTestSession::set_disconnected(int player, bool disconnected) no
 }
 
 std::optional<SyncFailure> SyncTestSession::failure(const Game& game) const {
-  return static_cast<const detail::SyncTestCore&>(core()).failure(game);
+  return static_cast<const detail::SyncTestCore&>(core()).failure(core().whole(game));
 }
 
 }  // namespace rollback

@@ -42,7 +42,9 @@ Result<void> Resimulation::run(const Terms& terms, std::span<const Checkpoint> c
     }
     judge(checkpoint, findings);
   }
-  return vouched_state && tracked_.layout().whole ? detail::load_game(game_, *vouched_state, vouched) : Result<void>();
+  return vouched_state && tracked_.layout().whole
+             ? detail::load_game(game_, *vouched_state, vouched)
+             : Result<void>();
 }
 
 Result<void> Resimulation::begin(const Terms& terms) {

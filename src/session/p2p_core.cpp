@@ -52,7 +52,7 @@ Result<void> P2PCore::connect(const Config& config, NonBlockingSocket& socket) {
         "hot-join, repair and a starting state need a Config::memory that is portable, and "
         "at most 64 MiB together with max_state_size");
   }
-  return open_links(tracked->layout().widen(config), socket);
+  return open_links(tracked->layout().widen(config).value_or(config), socket);
 }
 
 Result<void> P2PCore::open_links(const Config& config, NonBlockingSocket& socket) noexcept {

@@ -34,11 +34,9 @@ Result<SpectatorSession> SpectatorSession::create(const Config& config, int play
     return checked.error();
   }
   const detail::StateLayout layout = detail::StateLayout::of(config);
-  std::optional<Config> widened;
-  if (config.memory != nullptr) {
-    widened = layout.widen(config);
-    // A native host would offer states.
-    widened->protocol = layout.travels ? config.protocol : Protocol::v2;
+  std::optional<Config> widened = layout.widen(config);
+  if (widened && !layout.travels) {
+    widened->protocol = Protocol::v2;  // A native host would offer states.
   }
   const Config& terms = widened ? *widened : config;
   CorePointer core(new (std::nothrow) detail::SpectatorCore(

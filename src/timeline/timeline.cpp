@@ -63,7 +63,7 @@ Result<Bytes> Timeline::present_state(Game& game) {
 
 Result<Checksum> Timeline::present_checksum(Game& game) {
   ROLLBACK_ASSERT(!ahead_);
-  return save_once(game) ? Result<Checksum>(states_.checksum_of(game, current())) : save_error();
+  return save_once(game) ? Result<Checksum>(states_.checksum_of(game, current())) : error();
 }
 
 ROLLBACK_RARE Result<Bytes> Timeline::confirmed_state(Game& game) {

@@ -19,15 +19,20 @@ StateLayout StateLayout::of(const Config& config, bool loaded) noexcept {
   return {.region = &region, .travels = travels, .whole = travels || loaded};
 }
 
-Config StateLayout::widen(Config config) const {
-  config.max_state_size += prefix_size();
-  config.memory = nullptr;
-  return config;
+std::optional<Config> StateLayout::widen(const Config& config) const {
+  if (region == nullptr) {
+    return std::nullopt;
+  }
+  Config wide = config;
+  wide.max_state_size += prefix_size();
+  wide.memory = nullptr;
+  return wide;
 }
 
 std::size_t TrackedGame::save(std::span<std::byte> buffer) {
   const Region& region = *layout_.region;
   const std::size_t size = rest_->save(buffer.subspan(layout_.prefix_size()));
+  pass_on_failure();
   if (layout_.whole) {
     std::ranges::copy(region.bytes(), buffer.begin());
   } else {
@@ -50,6 +55,13 @@ void TrackedGame::load(Bytes state) {
     }
   }
   rest_->load(rest_of(state));
+  pass_on_failure();
+}
+
+void TrackedGame::pass_on_failure() noexcept {
+  if (const std::string_view reason = rest_->take_save_or_load_failure(); !reason.empty()) {
+    fail_save_or_load(reason);
+  }
 }
 
 void TrackedGame::advance(const Step& step) {

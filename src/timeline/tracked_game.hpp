@@ -20,8 +20,12 @@ struct StateLayout {
     return region == nullptr ? 0 : (whole ? region->bytes().size() : sizeof(Checksum));
   }
 
-  // The same settings, with room for the prefix.
-  [[nodiscard]] Config widen(Config config) const;
+  [[nodiscard]] bool holds_pointers() const noexcept {
+    return region != nullptr && !region->portable();
+  }
+
+  // The same settings, with room for the prefix. Nothing if there is no region.
+  [[nodiscard]] std::optional<Config> widen(const Config& config) const;
 
   Region* region = nullptr;
   bool travels = true;  // States hold the region, and can be sent and recorded.
@@ -48,6 +52,9 @@ public:
   [[nodiscard]] Checksum checksum(Bytes state) const override;
   [[nodiscard]] bool is_valid(Bytes state) const override;
   void describe(Bytes state, StateDescription& description) const override;
+
+  // After a save or load that went straight to rest().
+  void pass_on_failure() noexcept;
 
   // From the region's sum, and what Game::save wrote.
   [[nodiscard]] Checksum checksum(const Checksum& sum, Bytes rest) const;

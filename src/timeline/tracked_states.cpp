@@ -5,7 +5,7 @@
 
 namespace rollback::detail {
 
-TrackedStates::TrackedStates(Arena& arena, const Config& config, const TrackedGame& game,
+TrackedStates::TrackedStates(Arena& arena, const Config& config, TrackedGame& game,
                              CopiedStates& rest) noexcept
     : game_(game),
       rest_(rest),
@@ -27,6 +27,7 @@ bool TrackedStates::save(Game& /*game*/, Frame frame) {
 Frame TrackedStates::load_at_or_before(Game& /*game*/, Frame frame) {
   pages_->load(rest_.at_or_before(frame));
   set_newest(rest_.load_at_or_before(game_.rest(), frame));
+  game_.pass_on_failure();
   return newest();
 }
 

@@ -12,8 +12,7 @@ namespace rollback::detail {
 class TrackedStates final : public StateStore, public Allocated {
 public:
   // `game` is the one that it will be given. It and `rest` outlive this.
-  TrackedStates(Arena& arena, const Config& config, const TrackedGame& game,
-                CopiedStates& rest) noexcept;
+  TrackedStates(Arena& arena, const Config& config, TrackedGame& game, CopiedStates& rest) noexcept;
 
   [[nodiscard]] bool out_of_memory() const noexcept { return !pages_; }
 
@@ -33,7 +32,7 @@ private:
   [[nodiscard]] Checksum sum_of(Frame frame) const noexcept;
   void follow_rest() noexcept;
 
-  const TrackedGame& game_;
+  TrackedGame& game_;
   CopiedStates& rest_;
   std::unique_ptr<PageHistory> pages_;
   std::span<std::byte> hashed_state_;  // For states that hold only the region's hash.

@@ -1,4 +1,4 @@
-rollback_add_test(c_api boundary_test.cpp protocols_test.cpp sessions_test.cpp sockets_test.cpp
+rollback_add_test(c_api boundary_test.cpp memory_test.cpp protocols_test.cpp sessions_test.cpp sockets_test.cpp
   states_test.cpp)
 if(TARGET rollback::udp)
   target_sources(c_api_tests PRIVATE udp_test.cpp)

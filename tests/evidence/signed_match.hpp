@@ -90,6 +90,7 @@ struct SignedSetup {
   evidence::WitnessConfig witness{.match_id = 7, .match_seed = 99};
   std::uint64_t input_seed = 1;  // With 0, nobody presses anything.
   bool witnessed = true;
+  std::function<TrackedMemory*()> memory_for_each{};
   std::size_t last_max_rate = ChannelConfig().max_rate;  // Of the last machine's channel.
   bool last_joins = false;       // The last machine has been told that the match is under way.
   bool last_is_awaited = false;  // The others keep its slots, until join() is called for it.
@@ -202,6 +203,7 @@ private:
     }
     Config config = setup.config;
     config.seed = 1 + restarts_;
+    config.memory = setup.memory_for_each ? setup.memory_for_each() : nullptr;
     machine.session = must(joins ? P2PSession::join(config, machine.players, *machine.channel)
                                  : P2PSession::create(config, machine.players, *machine.channel));
     if (setup.witnessed) {

@@ -1,5 +1,9 @@
-rollback_add_test(memory heap_test.cpp matches_test.cpp system_test.cpp)
+rollback_add_test(memory checking_test.cpp heap_test.cpp matches_test.cpp system_test.cpp)
 target_link_libraries(memory_tests PRIVATE rollback::memory rollback_match_support)
+if(TARGET rollback::evidence)
+  target_sources(memory_tests PRIVATE signing_test.cpp)
+  target_link_libraries(memory_tests PRIVATE rollback::evidence RollbackSodium::RollbackSodium)
+endif()
 
 if(NOT CMAKE_CROSSCOMPILING)
   find_package(Lua 5.4 QUIET)

@@ -90,6 +90,13 @@ typedef struct rollback_game {
   /// is copied. The tick then returns ROLLBACK_ERROR_GAME_FAILED. A state from another machine or a
   /// file is refused instead, if the session can do without it.
   const char*(ROLLBACK_CALL* get_failure)(void* user);
+
+  /// As `is_valid`, for the bytes of rollback_config::memory.
+  int32_t(ROLLBACK_CALL* is_valid_memory)(void* user, const void* memory, uint32_t size);
+
+  /// As `describe`, for those bytes.
+  void(ROLLBACK_CALL* describe_memory)(void* user, const void* memory, uint32_t size,
+                                       rollback_description* description);
 } rollback_game;
 
 /// A frame that will never change.

@@ -7,6 +7,7 @@
 #include <rollback/c/basics.h>
 #include <rollback/c/event.h>
 #include <rollback/c/game.h>
+#include <rollback/c/memory.h>
 #include <rollback/c/stats.h>
 
 // NOLINTBEGIN(modernize-use-using, readability-identifier-naming): this is C.
@@ -50,18 +51,19 @@ const rollback_zstd* ROLLBACK_CALL rollback_get_zstd(void);
 /// The settings of a session, with their defaults in brackets. Those marked "shared" must be equal
 /// on all machines. A timeout of INT64_MAX never expires.
 typedef struct rollback_config {
-  uint32_t struct_size;           ///< The size of this struct.
-  uint32_t input_size;            ///< Bytes in one player's input, 1 to 256. Required; shared.
-  uint32_t max_state_size;        ///< The most bytes that a save writes, up to 64 MiB. Required.
-  int32_t fps;                    ///< Frames a second, 1 to 1,000 [60]. Shared.
-  int32_t max_prediction;         ///< Frames that may run on a guess, 0 to 32 [8]. Shared.
-  int32_t input_delay;            ///< Frames before a local input takes effect, 0 to 30 [2].
-  int32_t checksum_interval;      ///< Frames between checksums; 0 turns them off [60]. Shared.
-  int32_t run_ahead;              ///< Frames simulated beyond the present, to be shown, 0 to 8 [0].
-  int32_t save_interval;          ///< Frames between saves, 1 to 32 [1].
-  int32_t on_disconnect;          ///< ROLLBACK_ON_DISCONNECT_... [halt].
-  int32_t hot_join;               ///< ROLLBACK_HOT_JOIN_... [off]. Shared, as off or not.
-  int32_t max_spectators;         ///< Places for spectators of this machine, 0 to 32 [0].
+  uint32_t struct_size;       ///< The size of this struct.
+  uint32_t input_size;        ///< Bytes in one player's input, 1 to 256. Required; shared.
+  uint32_t max_state_size;    ///< The most bytes that a save writes, up to 64 MiB. Required, but it
+                              ///< may be 0 with `memory`.
+  int32_t fps;                ///< Frames a second, 1 to 1,000 [60]. Shared.
+  int32_t max_prediction;     ///< Frames that may run on a guess, 0 to 32 [8]. Shared.
+  int32_t input_delay;        ///< Frames before a local input takes effect, 0 to 30 [2].
+  int32_t checksum_interval;  ///< Frames between checksums; 0 turns them off [60]. Shared.
+  int32_t run_ahead;          ///< Frames simulated beyond the present, to be shown, 0 to 8 [0].
+  int32_t save_interval;      ///< Frames between saves, 1 to 32 [1].
+  int32_t on_disconnect;      ///< ROLLBACK_ON_DISCONNECT_... [halt].
+  int32_t hot_join;           ///< ROLLBACK_HOT_JOIN_... [off]. Shared, as off or not.
+  int32_t max_spectators;     ///< Places for spectators of this machine, 0 to 32 [0].
   int64_t connect_timeout_ns;     ///< How long to wait for every machine to answer [20 s].
   int64_t disconnect_timeout_ns;  ///< How much silence loses a machine [5 s].
   int64_t stall_timeout_ns;       ///< How long a live machine may hold the match up [15 s].
@@ -96,7 +98,7 @@ typedef struct rollback_config {
   uint32_t padding;        ///< Leave it 0.
   int64_t pause_budget_ns;  ///< How long each machine may pause in all, up to 24 hours [0]. Shared.
   const rollback_zstd* zstd;  ///< Compresses the states for machines that set it too, or null.
-  const void* reserved;       ///< Leave it null.
+  rollback_memory* memory;    ///< A region that the session rolls back by itself, or null.
 
   /// Frames a second, if that is no whole number. `fps` must be the nearest whole one [0]. Shared.
   double exact_fps;
