@@ -28,7 +28,7 @@ struct Input {
 struct Step {
   Frame frame = 0;                ///< The frame's number.
   std::span<const Input> inputs;  ///< One for each player, by slot.
-  bool resimulating = false;      ///< This frame ran before, and is being corrected.
+  bool resimulating = false;      ///< This frame is being corrected, sought or caught up on.
   bool speculative = false;       ///< This frame runs ahead only to be shown, and will be undone.
 
   /// This frame will not be shown, because the session is catching up, seeking or correcting a

@@ -34,7 +34,7 @@ typedef struct rollback_step {
   int32_t frame;            ///< The frame's number, from 0.
   uint32_t player_count;    ///< Slots in the match.
   uint32_t input_size;      ///< Bytes in one input.
-  int32_t resimulating;     ///< This frame ran before, and is being corrected.
+  int32_t resimulating;     ///< This frame is being corrected, sought or caught up on.
   int32_t speculative;      ///< This frame runs ahead only to be shown, and will be undone.
   const void* inputs;       ///< By slot, back to back, aligned to 8: an array of your inputs.
   const int32_t* statuses;  ///< By slot: ROLLBACK_INPUT_...
