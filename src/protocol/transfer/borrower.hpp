@@ -7,6 +7,7 @@
 
 #include <rollback/session.hpp>
 
+#include "src/basics/slot_set.hpp"
 #include "src/protocol/errand.hpp"
 #include "src/protocol/peer_port.hpp"
 #include "src/protocol/transfer/download.hpp"
