@@ -18,7 +18,9 @@ Resimulation::Resimulation(const Replay& replay, const VerifyConfig& config,
       interval_(interval),
       buffer_(
           arena_.take<std::byte>(config.config->max_state_size + tracked_.layout().prefix_size())),
-      spare_buffer_(arena_.take<std::byte>(buffer_.size())),
+      loadable_(detail::StateLayout::of(*config.config, true)),
+      spare_buffer_(
+          arena_.take<std::byte>(config.config->max_state_size + loadable_.prefix_size())),
       frame_(replay.info().first_frame) {}
 
 Result<void> Resimulation::run(const Terms& terms, std::span<const Checkpoint> checkpoints,
@@ -33,8 +35,7 @@ Result<void> Resimulation::run(const Terms& terms, std::span<const Checkpoint> c
   for (const Checkpoint& checkpoint : checkpoints) {
     while (frame_ < checkpoint.frame) {
       if (frame_ == vouched) {
-        vouched_state = state_;
-        std::swap(buffer_, spare_buffer_);
+        vouched_state = set_state_aside();
       }
       if (Result<void> played = play_towards(checkpoint.frame); !played) {
         return played;
@@ -42,9 +43,23 @@ Result<void> Resimulation::run(const Terms& terms, std::span<const Checkpoint> c
     }
     judge(checkpoint, findings);
   }
-  return vouched_state && tracked_.layout().whole
-             ? detail::load_game(game_, *vouched_state, vouched)
-             : Result<void>();
+  if (!vouched_state) {
+    return {};
+  }
+  detail::TrackedGame whole(loadable_);
+  return detail::load_game(loadable_.region != nullptr ? whole.around(*config_.game) : game_,
+                           *vouched_state, vouched);
+}
+
+Bytes Resimulation::set_state_aside() noexcept {
+  if (tracked_.layout().whole) {
+    std::swap(buffer_, spare_buffer_);
+    return state_;
+  }
+  // The state has only the region's hash.
+  const Bytes rest = state_.subspan(tracked_.layout().prefix_size());
+  std::ranges::copy(rest, std::ranges::copy(loadable_.region->bytes(), spare_buffer_.begin()).out);
+  return spare_buffer_.first(loadable_.prefix_size() + rest.size());
 }
 
 Result<void> Resimulation::begin(const Terms& terms) {

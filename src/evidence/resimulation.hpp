@@ -27,6 +27,7 @@ private:
   Result<void> enter_next_part();
   Result<void> play_towards(Frame frame);
   Result<void> save();
+  Bytes set_state_aside() noexcept;
   void judge(const Checkpoint& checkpoint, Findings& findings) const noexcept;
 
   const Replay& replay_;
@@ -37,6 +38,7 @@ private:
   Frame interval_;
   detail::Arena arena_;
   std::span<std::byte> buffer_;
+  detail::StateLayout loadable_;  // Of the state that is set aside in `spare_buffer_`.
   std::span<std::byte> spare_buffer_;
 
   Frame frame_;

@@ -40,5 +40,47 @@ TEST_CASE("a signed record covers a region, whether or not that travels") {
   }
 }
 
+// It counts its frames in the region too.
+struct CountingGame final : Game {
+  explicit CountingGame(TrackedMemory& region) : memory(region) {}
+
+  std::size_t save(std::span<std::byte> buffer) override { return tally.save(buffer); }
+  void load(Bytes state) override { tally.load(state); }
+  void advance(const Step& step) override {
+    tally.advance(step);
+    memory.bytes()[0] = static_cast<std::byte>(step.frame + 1);
+  }
+
+  TrackedMemory& memory;
+  TallyGame tally;
+};
+
+TEST_CASE("a region that does not travel is left in the state that everybody vouched for") {
+  std::deque<TrackedMemory> regions;
+  const auto fresh = [&] {
+    return &regions.emplace_back(must(TrackedMemory::create({.size = 5000, .portable = false})));
+  };
+  SignedSetup setup;
+  setup.memory_for_each = fresh;
+  SignedMatch match(setup);
+  match.run(120);
+  match[1].witness.reset();
+  match.finish_at(240);
+
+  Config config = match.setup.config;
+  config.memory = fresh();
+  CountingGame game(*config.memory);
+  const Replay replay = must(Replay::parse(match.file_of(0)));
+  const evidence::Verdict verdict =
+      must(evidence::verify_replay(replay, {.keys = match.keys, .game = &game, .config = config}));
+  REQUIRE(verdict.vouched_frames < verdict.signed_frames[0]);
+  TallyGame expected;
+  for (Frame frame = 0; frame < verdict.vouched_frames; ++frame) {
+    expected.advance({.frame = frame, .inputs = replay.frame(frame)->inputs()});
+  }
+  CHECK(game.tally.words == expected.words);
+  CHECK(std::to_integer<Frame>(game.memory.bytes()[0]) == verdict.vouched_frames);
+}
+
 }  // namespace
 }  // namespace rollback::test
