@@ -13,6 +13,10 @@
 namespace rollback::detail {
 namespace {
 
+// Each run of writable pages splits off two mappings. Linux gives a process 65,530 by default, and
+// the game needs some for itself.
+constexpr std::size_t most_open_runs = 8192;
+
 class MprotectWatch;
 
 // A signal handler can have no other way to its data. It must not touch a watch that it has not
@@ -91,27 +95,33 @@ public:
       }
     }
     if (arm) {
-      all_open_ = mprotect(mapping_.data(), mapping_.size(), PROT_READ) != 0;
+      open_runs_ = 0;
+      all_open_ = false;
+      // A failure may leave a part protected.
+      if (mprotect(mapping_.data(), mapping_.size(), PROT_READ) != 0) {
+        open_all();
+      }
     }
   }
 
   // It is safe in a signal handler.
   void expect(std::size_t begin, std::size_t end) noexcept override {
     for (std::size_t unit = begin / unit_; unit * unit_ < end && !all_open_; ++unit) {
-      const std::uint32_t bit = 1U << (unit % 32);
-      // Each hole is a mapping of its own, and a process may have only so many.
-      if ((open_[unit / 32].load() & bit) == 0 &&
+      if (is_open(unit)) {
+        continue;
+      }
+      const bool begins_run = !is_open(unit - 1) && !is_open(unit + 1);
+      if ((begins_run && ++open_runs_ > most_open_runs) ||
           mprotect(&mapping_[unit * unit_], unit_, PROT_READ | PROT_WRITE) != 0) {
         open_all();
       }
-      open_[unit / 32] |= bit;
+      open_[unit / 32] |= 1U << (unit % 32);
     }
   }
 
   // Returns false if that page was writable already, as when two threads fault on it at once.
   bool open_for_fault(std::size_t offset) noexcept {
-    const std::size_t unit = offset / unit_;
-    const bool was_open = all_open_ || ((open_[unit / 32].load() >> (unit % 32)) & 1U) != 0;
+    const bool was_open = all_open_ || is_open(offset / unit_);
     expect(offset, offset + 1);
     return !was_open;
   }
@@ -132,6 +142,11 @@ private:
     return true;
   }
 
+  // False beyond either end.
+  [[nodiscard]] bool is_open(std::size_t unit) const noexcept {
+    return unit / 32 < open_.size() && ((open_[unit / 32].load() >> (unit % 32)) & 1U) != 0;
+  }
+
   void open_all() noexcept {
     mprotect(mapping_.data(), mapping_.size(), PROT_READ | PROT_WRITE);
     all_open_ = true;
@@ -141,21 +156,40 @@ private:
   std::span<std::byte> mapping_;
   std::size_t unit_;
   std::span<std::atomic<std::uint32_t>> open_;  // A bit for each system page that may be written.
+  std::atomic<std::size_t> open_runs_ = 0;
   std::atomic<bool> all_open_ = true;
   Entry* entry_ = nullptr;
 };
 
+// Does what the kernel would have done without our handler.
 void pass_on(int signal, siginfo_t* fault, void* context) {
-  if ((earlier_action.sa_flags & SA_SIGINFO) != 0) {
-    earlier_action.sa_sigaction(signal, fault, context);
-  } else if (earlier_action.sa_handler != SIG_DFL && earlier_action.sa_handler != SIG_IGN) {
-    earlier_action.sa_handler(signal);
-  } else {
+  const struct sigaction action = earlier_action;
+  const bool was_sent = fault->si_code <= 0;
+  if (action.sa_handler == SIG_IGN && was_sent) {
+    return;
+  }
+  if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
     // A real fault comes again, with its own address, and then ends the process.
-    sigaction(signal, &earlier_action, nullptr);
-    if (fault->si_code <= 0) {
+    sigaction(signal, &action, nullptr);
+    if (was_sent) {
       static_cast<void>(raise(signal));
     }
+    return;
+  }
+  const auto flags = static_cast<unsigned>(action.sa_flags);
+  if ((flags & SA_RESETHAND) != 0) {
+    earlier_action.sa_handler = SIG_DFL;
+  }
+  // NOLINTBEGIN(concurrency-mt-unsafe): on Linux, sigprocmask is for the calling thread.
+  if (sigset_t only{}; (flags & SA_NODEFER) != 0 && sigaddset(&only, signal) == 0) {
+    sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  }
+  sigprocmask(SIG_BLOCK, &action.sa_mask, nullptr);
+  // NOLINTEND(concurrency-mt-unsafe)
+  if ((flags & SA_SIGINFO) != 0) {
+    action.sa_sigaction(signal, fault, context);
+  } else {
+    action.sa_handler(signal);
   }
 }
 

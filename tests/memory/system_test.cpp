@@ -2,6 +2,7 @@
 
 #ifdef __linux__
 #include <csignal>
+#include <fstream>
 #include <thread>
 
 #include <sys/mman.h>
@@ -92,13 +93,16 @@ TEST_CASE("writes by a system call are tracked, after a mark where that is neede
 }
 
 // The wait status of a process that plays a little, and then calls `crash` with its region.
-int status_after(void (*handler)(int), void (*crash)(std::byte* region)) {
+int status_after(void (*handler)(int), void (*crash)(std::byte* region), unsigned flags = 0) {
   const pid_t child = fork();
   if (child == 0) {
     const rlimit no_core{};
     setrlimit(RLIMIT_CORE, &no_core);
     alarm(60);
-    static_cast<void>(std::signal(SIGSEGV, handler));
+    struct sigaction action{};
+    action.sa_handler = handler;
+    action.sa_flags = static_cast<int>(flags);
+    sigaction(SIGSEGV, &action, nullptr);
     TrackedMemory memory =
         must(TrackedMemory::create({.size = 1 << 20, .tracking = Tracking::mprotect}));
     Match match;
@@ -127,6 +131,45 @@ TEST_CASE("the game's own crash handler gets real faults, and only those" *
     CHECK(status_after(handler, crash) == W_EXITCODE(42, 0));
     CHECK((status_after(SIG_DFL, crash) & 0x7F) == SIGSEGV);
   }
+
+  // Many handlers write a log and return, so that the fault comes again and ends the process.
+  const auto logs_once = [](int /*signal*/) {
+    static volatile std::sig_atomic_t logged = 0;
+    if (logged != 0) {
+      _exit(43);
+    }
+    logged = 1;
+  };
+  CHECK((status_after(logs_once, write_elsewhere, SA_RESETHAND) & 0x7F) == SIGSEGV);
+  const auto raises_again = [](int signal) {
+    static_cast<void>(raise(signal));
+    _exit(43);
+  };
+  CHECK((status_after(raises_again, write_elsewhere, SA_RESETHAND | SA_NODEFER) & 0x7F) == SIGSEGV);
+  CHECK(status_after(SIG_IGN, [](std::byte* region) {
+          static_cast<void>(raise(SIGSEGV));
+          for (std::size_t offset = 0; offset < 1 << 20; offset += 4096) {
+            region[offset] = std::byte{1};
+          }
+        }) == 0);
+}
+
+TEST_CASE("scattered writes leave the process most of its mappings" *
+          doctest::skip(!runs_long_tests())) {
+  TrackedMemory memory = must(TrackedMemory::create(
+      {.size = 128 << 20, .tracking = Tracking::mprotect, .portable = false}));
+  P2PSession session = must(P2PSession::create_local(
+      {.input_size = 1, .max_state_size = 1024, .run_ahead = 1, .memory = &memory}, 1));
+  HashGame game;
+  must(session.tick(game));
+  for (std::size_t offset = 0; offset < memory.bytes().size(); offset += 8192) {
+    memory.mark(memory.bytes().subspan(offset, 1));
+  }
+  memory.bytes().back() = std::byte{1};
+  std::ifstream maps("/proc/self/maps");
+  CHECK(std::count(std::istreambuf_iterator<char>(maps), {}, '\n') < 20'000);
+  must(session.tick(game));  // It undoes the frame that ran ahead.
+  CHECK(memory.bytes().back() == std::byte{0});
 }
 #else
 TEST_CASE("plain writes are tracked") {
