@@ -76,6 +76,11 @@ public:
   }
 
   void collect(PageSet& written, bool arm) noexcept override {
+    // The child of a fork is not watched, and its scan would read and arm the parent's pages.
+    if (getpid() != process_) {
+      written.fill();
+      return;
+    }
     for (std::uint64_t next = start_; next < start_ + size_;) {
       ScanRequest request = request_from(next, arm);
       const int found = ioctl(pagemap_, scan_command, &request);
@@ -108,6 +113,7 @@ private:
   std::uint64_t size_;
   int faults_;
   int pagemap_;
+  pid_t process_ = getpid();
   std::array<PageRun, 512> runs_{};
 };
 

@@ -154,6 +154,28 @@ TEST_CASE("the game's own crash handler gets real faults, and only those" *
         }) == 0);
 }
 
+TEST_CASE("a match goes on in the child of a fork" * doctest::skip(!runs_long_tests())) {
+  constexpr std::size_t size = 200 * 4096;
+  TrackedMatch tracked(mesh_setup(trackings().size(), wifi_link), {.size = size});
+  const auto stays_exact = [&] {
+    tracked.match.run(1s);
+    return std::ranges::all_of(tracked.match.machines(), [](const auto& machine) {
+      machine->game.hashes.resize(static_cast<std::size_t>(machine->game.state.frame));
+      return std::ranges::equal(machine->config.memory->bytes(),
+                                scribbled(size, machine->game.hashes));
+    });
+  };
+  REQUIRE(stays_exact());
+  const pid_t child = fork();
+  if (child == 0) {
+    _exit(stays_exact() ? 0 : 1);
+  }
+  int status = 0;
+  REQUIRE(waitpid(child, &status, 0) == child);
+  CHECK(status == 0);
+  CHECK(stays_exact());
+}
+
 TEST_CASE("scattered writes leave the process most of its mappings" *
           doctest::skip(!runs_long_tests())) {
   TrackedMemory memory = must(TrackedMemory::create(
