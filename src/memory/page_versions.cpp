@@ -49,7 +49,7 @@ void PageVersions::save(Frame frame) noexcept {
   }
   State& saved = state(count_++) = {.frame = frame, .save = ++saves_};
   // While nearly everything changes, comparing only adds to the copying.
-  const bool compares = !mostly_changing_ || saves_ % saves_between_comparisons == 0;
+  const bool compares = !mostly_changing() || saves_ % saves_between_comparisons == 0;
   ArmingPolicy::Save counts;
   written_.for_each([&](std::size_t page) {
     const Bytes now = page_of(region_, page);
@@ -65,7 +65,7 @@ void PageVersions::save(Frame frame) noexcept {
     add_version(page, saved);
   });
   policy_.note_save(saves_ == 1 ? ArmingPolicy::Save() : counts, arm);
-  mostly_changing_ = saves_ > 1 && counts.changed > pages_.size() / 8 * 7;
+  full_saves_ = saves_ > 1 && counts.changed > pages_.size() * 7 / 8 ? full_saves_ + 1 : 0;
   if (count_ == 1) {
     drop_undo_records(saved);
   }
@@ -95,18 +95,20 @@ void PageVersions::load(Frame frame) noexcept {
     }
   }
   ROLLBACK_ASSERT(count_ > 0 && state(count_ - 1).frame == frame);
+  std::size_t put_back = 0;
   // Writing an equal page would give a page of zeros memory, and costs more than reading it.
   written_.for_each([&](std::size_t page) {
     const Bytes then = bytes_of(pages_[page].newest, page);
     std::byte* const now = page_of(region_, page).data();
-    if (mostly_changing_ || std::memcmp(now, then.data(), then.size()) != 0) {
+    if (mostly_changing() || std::memcmp(now, then.data(), then.size()) != 0) {
       if (watch_.fault_cost() > 0) {
         watch_.expect(page * page_size, (page * page_size) + then.size());
       }
       std::memcpy(now, then.data(), then.size());
+      ++put_back;
     }
   });
-  policy_.note_load(undone + 1);
+  policy_.note_load(undone + 1, put_back);
 }
 
 void PageVersions::drop_before(Frame frame) noexcept {

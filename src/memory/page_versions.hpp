@@ -63,6 +63,9 @@ private:
     return contents_.bytes().subspan(index * page_size, page_of(region_, page).size());
   }
 
+  // One such save is no reason to copy blindly: that takes memory for a whole window of states.
+  [[nodiscard]] bool mostly_changing() const noexcept { return full_saves_ >= 4; }
+
   [[nodiscard]] std::uint64_t save_of(Frame frame) const noexcept;
   [[nodiscard]] Index version_in(std::uint64_t save, std::size_t page) const noexcept;
   void add_version(std::size_t page, State& state) noexcept;
@@ -81,7 +84,7 @@ private:
   std::size_t oldest_ = 0;
   std::size_t count_ = 0;
   std::uint64_t saves_ = 0;
-  bool mostly_changing_ = false;
+  std::uint64_t full_saves_ = 0;  // The latest in a row in which nearly every page changed.
 
   // There is room for every page to change in every state. The free list hands out what was used
   // last, so the rest is never touched and takes no memory.

@@ -176,6 +176,23 @@ TEST_CASE("a match goes on in the child of a fork" * doctest::skip(!runs_long_te
   CHECK(stays_exact());
 }
 
+TEST_CASE("a page is watched again, even if every tick rolls back") {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  TrackedMemory memory =
+      must(TrackedMemory::create({.size = 400 * page, .tracking = Tracking::mprotect}));
+  P2PSession session = must(P2PSession::create_local(
+      {.input_size = 1, .max_state_size = 1024, .run_ahead = 1, .memory = &memory}, 1));
+  HashGame game;
+  game.after_step = [&](std::uint64_t /*hash*/) {
+    memory.bytes()[static_cast<std::size_t>(game.state.frame) * page] = std::byte{1};
+  };
+  for (int tick = 0; tick < 300; ++tick) {
+    must(session.tick(game));
+  }
+  // A system call cannot write to a watched page.
+  CHECK(getcwd(reinterpret_cast<char*>(&memory.bytes()[100 * page]), page) == nullptr);
+}
+
 TEST_CASE("scattered writes leave the process most of its mappings" *
           doctest::skip(!runs_long_tests())) {
   TrackedMemory memory = must(TrackedMemory::create(
@@ -192,6 +209,30 @@ TEST_CASE("scattered writes leave the process most of its mappings" *
   CHECK(std::count(std::istreambuf_iterator<char>(maps), {}, '\n') < 20'000);
   must(session.tick(game));  // It undoes the frame that ran ahead.
   CHECK(memory.bytes().back() == std::byte{0});
+}
+
+TEST_CASE("one frame that changes everything does not fill the window with copies" *
+          doctest::skip(!runs_long_tests())) {
+  const auto resident_bytes = [] {
+    std::size_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages >> pages;
+    return pages * static_cast<std::size_t>(getpagesize());
+  };
+  constexpr std::size_t size = 4 << 20;
+  TrackedMemory memory = must(
+      TrackedMemory::create({.size = size, .tracking = Tracking::comparing, .portable = false}));
+  Match match({.link = {.delay = 130ms}});
+  match[0].config.memory = &memory;
+  match[0].game.after_step = [&](std::uint64_t /*hash*/) {
+    if (match[0].game.state.frame == 30) {
+      std::ranges::fill(memory.bytes(), std::byte{1});
+    }
+  };
+  REQUIRE(match.run_until([&] { return match[0].game.state.frame > 10; }));
+  const std::size_t before = resident_bytes();
+  match.run(1s);
+  REQUIRE(memory.bytes().back() == std::byte{1});
+  CHECK(resident_bytes() < before + (3 * size));
 }
 #else
 TEST_CASE("plain writes are tracked") {
