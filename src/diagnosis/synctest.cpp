@@ -32,6 +32,15 @@ struct Mould {
       first_memory.assign(layout.region->bytes().begin(), layout.region->bytes().end());
     }
   }
+  Mould(const Mould&) = delete;
+  Mould& operator=(const Mould&) = delete;
+  ~Mould() { restore_memory(); }
+
+  void restore_memory() const noexcept {
+    if (layout.region != nullptr) {
+      std::ranges::copy(first_memory, layout.region->bytes().begin());
+    }
+  }
 
   const GameType& type;
   StateLayout layout;
@@ -43,9 +52,7 @@ class Instance {
 public:
   Instance(const Mould& mould, std::byte filler)
       : memory_(mould.type.size + mould.type.alignment, filler), tracked_(mould.layout) {
-    if (mould.layout.region != nullptr) {
-      std::ranges::copy(mould.first_memory, mould.layout.region->bytes().begin());
-    }
+    mould.restore_memory();
     void* start = memory_.data();
     std::size_t space = memory_.size();
     game_ = mould.type.construct(std::align(mould.type.alignment, mould.type.size, start, space));

@@ -60,6 +60,15 @@ TEST_CASE("the synctest covers a region, and finds a write that was not marked")
   }
 }
 
+TEST_CASE("the synctest leaves a region as it found it") {
+  TrackedMemory memory = must(TrackedMemory::create({.size = 24'000}));
+  memory.bytes()[4096] = std::byte{7};
+  const ByteVector before(memory.bytes().begin(), memory.bytes().end());
+  CHECK(run_synctest<Tally>({.input_size = 1, .max_prediction = 1, .memory = &memory},
+                            {.frames = 10, .failure_path = {}}, &memory, Tally::Bug::none));
+  CHECK(std::ranges::equal(memory.bytes(), before));
+}
+
 TEST_CASE("a load that fails ends a tracked match with its reason") {
   class Failing final : public HashGame {
     void load(Bytes /*saved*/) override { fail_save_or_load("no disk"); }
