@@ -22,8 +22,9 @@ Result<void> check_timeout(std::string_view field, Duration timeout) noexcept {
 Result<void> check_config(const Config& config) noexcept {
   return first_error({
       check_range("Config::input_size", config.input_size, 1, limits::max_input_size),
+      // A state holds at least a region's hash.
       check_range("Config::max_state_size", config.max_state_size, config.memory != nullptr ? 0 : 1,
-                  limits::max_state_size),
+                  limits::max_state_size - (config.memory != nullptr ? sizeof(Checksum) : 0)),
       check_range("Config::fps", config.fps, 1, limits::max_fps),
       config.exact_fps == 0 || rounds_to(config.exact_fps, config.fps)
           ? Result<void>()

@@ -69,6 +69,15 @@ TEST_CASE("the synctest leaves a region as it found it") {
   CHECK(std::ranges::equal(memory.bytes(), before));
 }
 
+TEST_CASE("a state has room for the hash of a region that does not travel") {
+  TrackedMemory memory = must(TrackedMemory::create({.size = 1}));
+  CHECK(!P2PSession::create_local({.input_size = 1,
+                                   .max_state_size = limits::max_state_size - 15,
+                                   .max_prediction = 1,
+                                   .memory = &memory},
+                                  1));
+}
+
 TEST_CASE("a load that fails ends a tracked match with its reason") {
   class Failing final : public HashGame {
     void load(Bytes /*saved*/) override { fail_save_or_load("no disk"); }
