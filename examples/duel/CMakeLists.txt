@@ -6,7 +6,7 @@ add_library(duel_rules STATIC
   rules/movement.cpp
   rules/rules.cpp)
 rollback_set_options(duel_rules)
-target_include_directories(duel_rules PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(duel_rules PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/examples")
 target_link_libraries(duel_rules PUBLIC rollback::core)
 
 # The game in a window. scripts/demo builds without SDL, so ROLLBACK_REQUIRE_ALL does not ask for it.

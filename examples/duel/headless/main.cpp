@@ -11,12 +11,12 @@
 #include <rollback/simulator.hpp>
 #include <rollback/udp_socket.hpp>
 
-#include "headless/key_file.hpp"
+#include "common/key_file.hpp"
+#include "common/plain_text.hpp"
 #include "headless/match.hpp"
 #include "headless/offline.hpp"
 #include "headless/options.hpp"
 #include "headless/room_series.hpp"
-#include "online/plain_text.hpp"
 
 namespace duel {
 namespace {
@@ -51,7 +51,7 @@ void explain_silence(const Result<void>& sending, const rollback::EnvelopeStats&
 
 Result<bool> play_directly(const Options& options, const UdpSocket& udp,
                            rollback::NonBlockingSocket& socket) {
-  const auto key = read_key<rollback::PairKey>(options.key_file, "--key-file", "pair");
+  const auto key = common::read_key<rollback::PairKey>(options.key_file, "--key-file", "pair");
   if (!key) {
     return key.error();
   }
@@ -95,7 +95,7 @@ Result<bool> play_online(const Options& options) {
   }
   const Result<bool> finished = options.relay.empty() ? play_directly(options, *udp, *impaired)
                                                       : play_in_room(options, *impaired);
-  send_the_rest(*impaired);
+  common::send_the_rest(*impaired);
   return finished;
 }
 
@@ -121,6 +121,6 @@ int main(int argc, char** argv) try {
   }
   return *finished ? 0 : 1;
 } catch (const std::exception& failure) {
-  std::cerr << "duel_headless: " << duel::plain_text(failure.what()) << '\n';
+  std::cerr << "duel_headless: " << common::plain_text(failure.what()) << '\n';
   return 2;
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <csignal>
 #include <iostream>
 #include <optional>
 #include <thread>
@@ -11,9 +10,10 @@
 
 #include <rollback/p2p_session.hpp>
 
+#include "common/match_files.hpp"
+#include "common/progress_text.hpp"
+#include "common/quit_signal.hpp"
 #include "headless/audited_game.hpp"
-#include "headless/match_files.hpp"
-#include "online/progress_text.hpp"
 #include "online/rejoin_wait.hpp"
 #include "rules/bot.hpp"
 
@@ -22,12 +22,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using Time = std::chrono::steady_clock;
-
-volatile std::sig_atomic_t asked_to_quit = 0;
-
-void ask_to_quit(int /*signal*/) {
-  asked_to_quit = 1;
-}
 
 // Polling while we wait keeps the ping honest, and the simulated delay accurate.
 void wait_until(Time::time_point deadline, rollback::Session& session) {
@@ -60,7 +54,7 @@ public:
                 << " to rejoin.\n";
     }
     if (const std::optional<rollback::Progress> progress = session_.progress()) {
-      std::cout << progress_text(*progress) << '\n';
+      std::cout << common::progress_text(*progress) << '\n';
     } else if (state.frame >= next_progress_frame_ && !waiting_) {
       next_progress_frame_ = ((state.frame / frames_per_second) + 1) * frames_per_second;
       std::cout << "frame " << state.frame << ": round " << state.round << ", score "
@@ -129,12 +123,6 @@ rollback::Result<rollback::P2PSession> enter_match(const Options& options,
 
 }  // namespace
 
-bool is_asked_to_quit() {
-  static const bool listening =
-      std::signal(SIGINT, ask_to_quit) != SIG_ERR && std::signal(SIGTERM, ask_to_quit) != SIG_ERR;
-  return listening && asked_to_quit != 0;
-}
-
 rollback::Result<bool> play_match(const Options& options, rollback::NonBlockingSocket& socket,
                                   const rollback::Address& opponent) {
   const auto slot = static_cast<std::size_t>(options.slot);
@@ -145,8 +133,9 @@ rollback::Result<bool> play_match(const Options& options, rollback::NonBlockingS
   if (!session) {
     return session.error();
   }
-  MatchFiles files(options, *session);
-  if (const auto opened = files.open(); !opened) {
+  common::MatchFiles files(*session, options.record_file, options.incident_file);
+  const auto terms = options.terms.bytes();
+  if (const auto opened = files.open({.metadata = terms}); !opened) {
     return opened.error();
   }
 
@@ -155,7 +144,7 @@ rollback::Result<bool> play_match(const Options& options, rollback::NonBlockingS
                   options.terms.allows_breaks ? options.rejoin_wait * frames_per_second : 0);
 
   for (Time::time_point next_tick = Time::now();; wait_until(next_tick, *session)) {
-    if (is_asked_to_quit()) {
+    if (common::is_asked_to_quit()) {
       session->leave();
     }
     if (wait.update(game.state)) {

@@ -8,9 +8,6 @@
 
 namespace duel {
 
-/// Whether Ctrl-C was pressed since the first call.
-bool is_asked_to_quit();
-
 /// Plays one match against `opponent` in real time, and reports on standard output.
 /// True if it was played to its end with no desync. Ctrl-C leaves it politely.
 rollback::Result<bool> play_match(const Options& options, rollback::NonBlockingSocket& socket,

@@ -6,7 +6,7 @@
 
 #include <rollback/types.hpp>
 
-#include "online/plain_text.hpp"
+#include "common/command_line.hpp"
 
 namespace duel {
 
@@ -25,10 +25,7 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
                                         {"pointer", Bug::pointer}};
   CLI::App app("Plays one side of an encrypted online match of duel, with a bot at the controls.",
                "duel_headless");
-  app.failure_message([](const CLI::App* failed, const CLI::Error& error) {
-    return CLI::FailureMessage::simple(failed, {error.get_name(), plain_text(error.what())});
-  });
-  app.option_defaults()->always_capture_default();
+  common::set_up(app);
   std::string character = "monk";
   std::map<std::string, Character> characters;
   for (const Traits& traits : roster) {
@@ -66,18 +63,7 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
                  "The other side's host:port; without it, wait as the host");
   app.add_option("--key-file", key_file,
                  "A file with the key that both sides share, from `rollback keygen pair`");
-  app.add_option("--round-trip", options.link.round_trip_ms,
-                 "Simulated round trip in milliseconds; each side adds half")
-      ->check(CLI::Range(0, 2000));
-  app.add_option("--loss", options.link.loss_percent,
-                 "Simulated loss of outgoing datagrams, in percent")
-      ->check(CLI::Range(0.0, 100.0));
-  app.add_option("--bandwidth", options.link.bandwidth_kbit,
-                 "Simulated uplink in kbit/s, with a queue of 1 s; 0 means no limit")
-      ->check(CLI::Range(0, BadLink::max_bandwidth_kbit));
-  app.add_option("--spike", options.link.spike_ms,
-                 "Simulated wifi: hold outgoing datagrams for this many milliseconds, every 3 s")
-      ->check(CLI::Range(0, BadLink::max_spike_ms));
+  common::add_link_options(app, options.link);
   app.add_option("--input-delay", options.terms.input_delay,
                  "Frames between a press and its effect")
       ->check(CLI::Range(0, rollback::limits::max_input_delay));

@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "online/bad_link.hpp"
+#include "common/bad_link.hpp"
 #include "online/terms.hpp"
 
 namespace duel {
@@ -16,7 +16,7 @@ struct Options {
   std::string bind = "0";  ///< A port, or an address with one.
   std::string peer;        ///< Empty for a host, which waits.
   std::filesystem::path key_file;
-  BadLink link;
+  common::BadLink link;
   Terms terms;
   int speed = 1;
   std::uint64_t seed = 1;

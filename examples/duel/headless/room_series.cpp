@@ -6,7 +6,9 @@
 #include <rollback/frame_limiter.hpp>
 #include <rollback/udp_socket.hpp>
 
-#include "headless/key_file.hpp"
+#include "common/key_file.hpp"
+#include "common/meeting.hpp"
+#include "common/quit_signal.hpp"
 #include "headless/match.hpp"
 #include "online/character_select.hpp"
 
@@ -24,7 +26,7 @@ Result<Room> enter_room(const Options& options, rollback::NonBlockingSocket& soc
   const Result<rollback::Identity> identity =
       options.identity_file.empty()
           ? rollback::Identity::generate()
-          : read_key<rollback::Identity>(options.identity_file, "--identity", "identity");
+          : common::read_key<rollback::Identity>(options.identity_file, "--identity", "identity");
   if (!identity) {
     return identity.error();
   }
@@ -33,8 +35,7 @@ Result<Room> enter_room(const Options& options, rollback::NonBlockingSocket& soc
     return Room::host({.relay = *relay, .max_members = options.rejoin_wait > 0 ? 3U : 2U},
                       *identity, socket);
   }
-  const Result<rollback::Invite> invite = rollback::Invite::parse(options.invite);
-  return invite ? Room::join({.relay = *relay}, *identity, *invite, socket) : invite.error();
+  return common::join_room({.relay = *relay}, *identity, options.invite, socket);
 }
 
 Result<rollback::MatchStart> wait_for_match(const Options& options, Room& room,
@@ -53,7 +54,7 @@ Result<rollback::MatchStart> wait_for_match(const Options& options, Room& room,
       owes_invite = false;
       std::cout << "invite: " << room.invite().export_secret() << '\n' << std::flush;
     }
-    if (is_asked_to_quit() || (is_rematch && room.members().size() < 2)) {
+    if (common::is_asked_to_quit() || (is_rematch && room.members().size() < 2)) {
       return rollback::Error(rollback::ErrorCode::room_gone, "a player left before the match");
     }
   }

@@ -49,15 +49,6 @@ constexpr std::array<MenuBinding, 17> menu_bindings{{
     {Command::erase, SDL_SCANCODE_BACKSPACE},
 }};
 
-// A stick becomes a direction here. Its raw position would change on almost every frame, and each
-// change is a wrong guess and a rollback for the opponent.
-std::uint32_t lean(SDL_GameController* pad, SDL_GameControllerAxis axis, std::uint32_t low,
-                   std::uint32_t high) {
-  constexpr int threshold = 16000;
-  const int position = SDL_GameControllerGetAxis(pad, axis);
-  return (position < -threshold ? low : 0) | (position > threshold ? high : 0);
-}
-
 }  // namespace
 
 void Controls::handle(const SDL_Event& event) {
@@ -67,9 +58,8 @@ void Controls::handle(const SDL_Event& event) {
     queue({Command::type, event.text.text});
   } else if (event.type == SDL_CONTROLLERBUTTONDOWN) {
     handle_button(event.cbutton);
-  } else if (event.type == SDL_CONTROLLERDEVICEADDED || event.type == SDL_CONTROLLERDEVICEREMOVED) {
-    seat_pads();
   }
+  pads_.handle(event);
 }
 
 void Controls::handle_key(const SDL_KeyboardEvent& key) {
@@ -91,10 +81,9 @@ void Controls::handle_key(const SDL_KeyboardEvent& key) {
 }
 
 void Controls::handle_button(const SDL_ControllerButtonEvent& pressed) {
-  const SDL_GameController* pad = SDL_GameControllerFromInstanceID(pressed.which);
   for (const Binding& binding : bindings) {
     for (std::size_t seat = 0; seat < 2; ++seat) {
-      if (pad != nullptr && pads_[seat].get() == pad && binding.pad == pressed.button) {
+      if (pads_.is_press(seat, binding.pad, pressed)) {
         tapped_[seat] |= binding.button;
       }
     }
@@ -106,34 +95,13 @@ void Controls::handle_button(const SDL_ControllerButtonEvent& pressed) {
   }
 }
 
-// A pad keeps its seat until it is unplugged. Any other then takes the first free one.
-void Controls::seat_pads() {
-  for (auto& pad : pads_) {
-    if (pad && SDL_GameControllerGetAttached(pad.get()) == SDL_FALSE) {
-      pad.reset();
-    }
-  }
-  for (int device = 0; device < SDL_NumJoysticks() && pad_count() < 2; ++device) {
-    if (SDL_IsGameController(device) == SDL_TRUE &&
-        SDL_GameControllerFromInstanceID(SDL_JoystickGetDeviceInstanceID(device)) == nullptr) {
-      pads_[pads_[0] ? 1 : 0].reset(SDL_GameControllerOpen(device));
-    }
-  }
-}
-
 Input Controls::input(std::size_t seat) const {
   const Uint8* keys = SDL_GetKeyboardState(nullptr);
-  SDL_GameController* pad = pads_[seat].get();
   std::uint32_t buttons = tapped_[seat];
   for (const Binding& binding : bindings) {
-    if (keys[binding.keys[seat]] != 0 ||
-        (pad != nullptr && SDL_GameControllerGetButton(pad, binding.pad) != 0)) {
+    if (keys[binding.keys[seat]] != 0 || pads_.holds(seat, binding.pad)) {
       buttons |= binding.button;
     }
-  }
-  if (pad != nullptr) {
-    buttons |= lean(pad, SDL_CONTROLLER_AXIS_LEFTX, button::left, button::right) |
-               lean(pad, SDL_CONTROLLER_AXIS_LEFTY, button::up, button::down);
   }
   return Input::from_buttons(buttons);
 }

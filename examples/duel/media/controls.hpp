@@ -4,11 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <memory>
 #include <string>
 
 #include <SDL.h>
 
+#include "common/gamepads.hpp"
 #include "rules/input.hpp"
 
 namespace duel {
@@ -65,19 +65,14 @@ public:
   /// Takes the oldest press for a menu, or Command::none.
   Press next_press();
 
-  [[nodiscard]] int pad_count() const { return (pads_[0] ? 1 : 0) + (pads_[1] ? 1 : 0); }
+  [[nodiscard]] int pad_count() const { return pads_.count(); }
 
 private:
-  struct PadCloser {
-    void operator()(SDL_GameController* pad) const { SDL_GameControllerClose(pad); }
-  };
-
   void handle_key(const SDL_KeyboardEvent& key);
   void handle_button(const SDL_ControllerButtonEvent& pressed);
-  void seat_pads();
   void queue(Press press);
 
-  std::array<std::unique_ptr<SDL_GameController, PadCloser>, 2> pads_;
+  common::Gamepads pads_;
   std::array<std::uint32_t, 2> tapped_{};
   std::deque<Press> presses_;
 };

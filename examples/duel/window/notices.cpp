@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "online/progress_text.hpp"
+#include "common/progress_text.hpp"
 #include "window/app.hpp"
 
 namespace duel {
@@ -85,7 +85,7 @@ void Notices::draw(Canvas& canvas) {
 void draw_progress(Canvas& canvas, const rollback::Progress& progress) {
   canvas.fill({170, 210, 300, 16}, color::ink);
   canvas.fill({170, 210, static_cast<int>(300 * progress.done / progress.total), 16}, color::panel);
-  canvas.text({Canvas::middle, 214}, progress_text(progress));
+  canvas.text({Canvas::middle, 214}, common::progress_text(progress));
 }
 
 std::string explain(rollback::EndReason reason) {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <string>
-#include <vector>
 
 #include <rollback/spectator_session.hpp>
 
+#include "common/audience.hpp"
 #include "media/hud.hpp"
 #include "online/rejoin_wait.hpp"
 #include "window/match.hpp"
@@ -76,7 +76,7 @@ public:
                                                                  : Result<void>();
     }
     if (start_.local_player == 0) {
-      seat_spectators();
+      audience_.seat(room_, session_);
     }
     if (const Result<void> tuned = tune_delay(state); !tuned) {
       return tuned;
@@ -114,25 +114,6 @@ public:
   }
 
 private:
-  // Whoever else is in the room may watch. One who comes late gets the match from its start.
-  void seat_spectators() {
-    const std::span<const rollback::RoomMember> members = room_.members();
-    std::erase_if(audience_, [&](const Address& address) {
-      const bool gone = std::ranges::count(members, address, &rollback::RoomMember::address) == 0;
-      if (gone) {
-        static_cast<void>(session_.remove_spectator(address));  // It may have said goodbye.
-      }
-      return gone;
-    });
-    for (const rollback::RoomMember& member : members) {
-      const Address& address = member.address;
-      // The session refuses the players, ourselves included.
-      if (std::ranges::count(audience_, address) == 0 && session_.add_spectator(address)) {
-        audience_.push_back(address);
-      }
-    }
-  }
-
   // Follows the link: once it has been measured, and then between rounds, where nobody feels it.
   Result<void> tune_delay(const State& state) {
     const std::optional<int> advice = session_.recommended_input_delay();
@@ -151,7 +132,7 @@ private:
   std::string opponent_;
   PauseMenu menu_;
   RejoinWait wait_;
-  std::vector<Address> audience_;
+  common::Audience audience_;
   bool allows_breaks_;
   int delay_;
   bool tuned_ = false;

@@ -1,7 +1,6 @@
 // From a relay's name and an invite to a Room, and the lobby between its matches. The datagrams go
 // session -> Room -> ImpairedSocket -> UdpSocket.
 
-#include <algorithm>
 #include <chrono>
 #include <future>
 #include <optional>
@@ -12,6 +11,7 @@
 #include <rollback/simulator.hpp>
 #include <rollback/udp_socket.hpp>
 
+#include "common/meeting.hpp"
 #include "media/hud.hpp"
 #include "online/character_select.hpp"
 #include "window/menus.hpp"
@@ -27,23 +27,11 @@ using rollback::Result;
 using rollback::Room;
 using rollback::UdpSocket;
 
-// The port goes before any quote or invisible character that was pasted after the name.
-std::string with_port(std::string relay) {
-  const auto last = std::find_if(relay.rbegin(), relay.rend(), [](char letter) {
-    constexpr std::string_view closing = "\"'`>)*|.,;";
-    return letter > ' ' && letter <= '~' && closing.find(letter) == std::string_view::npos;
-  });
-  if (last != relay.rend() && (*last == ']' || relay.find(':') == std::string::npos)) {
-    relay.insert(static_cast<std::size_t>(relay.rend() - last), ":7500");
-  }
-  return relay;
-}
-
 // A look-up can take seconds, so it has a thread of its own. Nothing if the player gives up.
 std::optional<Result<Address>> find_relay(App& app) {
   const std::string& name = app.options.relay;
   std::packaged_task<Result<Address>()> look_up(
-      [text = with_port(name)] { return UdpSocket::resolve(text); });
+      [text = common::with_port(name)] { return UdpSocket::resolve(text); });
   std::future<Result<Address>> answer = look_up.get_future();
   std::thread(std::move(look_up)).detach();
   while (app.next_frame() && !app.press.goes_back()) {
@@ -55,12 +43,6 @@ std::optional<Result<Address>> find_relay(App& app) {
   return std::nullopt;
 }
 
-// With a relay on this machine, nothing else needs to reach us, and no firewall asks questions.
-Result<UdpSocket> bind_towards(const Address& relay) {
-  const bool is_here = relay.kind() == Address::Kind::ipv4 && relay.ip()[0] == 127;
-  return is_here ? UdpSocket::bind(Address::from_ipv4({127, 0, 0, 1}, 0)) : UdpSocket::bind(0);
-}
-
 Result<Room> open_room(const Options& options, Role role, const rollback::Identity& identity,
                        const Address& relay, rollback::NonBlockingSocket& socket) {
   const rollback::RoomConfig config{
@@ -68,8 +50,7 @@ Result<Room> open_room(const Options& options, Role role, const rollback::Identi
   if (role == Role::host) {
     return Room::host(config, identity, socket);
   }
-  const Result<rollback::Invite> invite = rollback::Invite::parse(options.invite);
-  return invite ? Room::join(config, identity, *invite, socket) : invite.error();
+  return common::join_room(config, identity, options.invite, socket);
 }
 
 class Lobby {
@@ -193,11 +174,11 @@ Result<void> play_as(App& app, Role role, const rollback::Identity& identity) {
   if (!relay || !*relay) {
     return relay ? relay->error() : Result<void>();
   }
-  Result<UdpSocket> udp = bind_towards(**relay);
+  Result<UdpSocket> udp = common::bind_towards(**relay);
   if (!udp) {
     return udp.error();
   }
-  if (app.options.link == BadLink()) {
+  if (app.options.link == common::BadLink()) {
     return stay_in_room(app, role, identity, **relay, *udp);
   }
   auto lagging =
@@ -206,7 +187,7 @@ Result<void> play_as(App& app, Role role, const rollback::Identity& identity) {
     return lagging.error();
   }
   const Result<void> outcome = stay_in_room(app, role, identity, **relay, *lagging);
-  send_the_rest(*lagging);
+  common::send_the_rest(*lagging);
   return outcome;
 }
 

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "online/plain_text.hpp"
+#include "common/plain_text.hpp"
 
 namespace duel {
 namespace {
@@ -28,16 +28,17 @@ rollback::Result<void> read_value(Options& options, std::string_view name, std::
     return read_number(name, value, 0, 1000, options.link.round_trip_ms);
   }
   if (name == "--bandwidth") {
-    return read_number(name, value, 0, BadLink::max_bandwidth_kbit, options.link.bandwidth_kbit);
+    return read_number(name, value, 0, common::BadLink::max_bandwidth_kbit,
+                       options.link.bandwidth_kbit);
   }
   if (name == "--spike") {
-    return read_number(name, value, 0, BadLink::max_spike_ms, options.link.spike_ms);
+    return read_number(name, value, 0, common::BadLink::max_spike_ms, options.link.spike_ms);
   }
   if (name == "--scale") {
     return read_number(name, value, 1, 8, options.scale);
   }
   if (name != "--relay" && name != "--replays") {
-    return bad_usage("there is no option ", plain_text(std::string(name)));
+    return bad_usage("there is no option ", common::plain_text(std::string(name)));
   }
   (name == "--relay" ? options.relay : options.replay_folder) = value;
   return value.empty() ? bad_usage(name, " needs a value") : rollback::Result<void>();

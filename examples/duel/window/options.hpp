@@ -6,7 +6,7 @@
 
 #include <rollback/result.hpp>
 
-#include "online/bad_link.hpp"
+#include "common/bad_link.hpp"
 
 namespace duel {
 
@@ -21,7 +21,7 @@ struct Options {
   bool vsync = true;
   bool quick = false;
   bool help = false;
-  BadLink link;
+  common::BadLink link;
   int scale = 2;
 };
 

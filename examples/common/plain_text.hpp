@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-namespace duel {
+namespace common {
 
 /// For a message that repeats an argument, which must not steer the terminal. The SDK's own errors
 /// need no such care.
@@ -12,4 +12,4 @@ inline std::string plain_text(std::string text) {
   return text;
 }
 
-}  // namespace duel
+}  // namespace common

@@ -6,7 +6,7 @@
 
 #include <rollback/simulator.hpp>
 
-namespace duel {
+namespace common {
 
 /// A bad network for what this side sends, as the command line gives it.
 struct BadLink {
@@ -42,4 +42,4 @@ inline void send_the_rest(rollback::ImpairedSocket& socket) {
   }
 }
 
-}  // namespace duel
+}  // namespace common

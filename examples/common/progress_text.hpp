@@ -4,7 +4,7 @@
 
 #include <rollback/session.hpp>
 
-namespace duel {
+namespace common {
 
 /// Such as "Catching up: 40%".
 inline std::string progress_text(const rollback::Progress& progress) {
@@ -17,4 +17,4 @@ inline std::string progress_text(const rollback::Progress& progress) {
   return what + ": " + std::to_string(100 * progress.done / progress.total) + '%';
 }
 
-}  // namespace duel
+}  // namespace common

@@ -7,7 +7,7 @@
 
 #include <rollback/result.hpp>
 
-namespace duel {
+namespace common {
 
 /// Reads the PairKey or Identity that `option` names, and that `rollback keygen KIND` made.
 template <class Key>
@@ -26,4 +26,4 @@ rollback::Result<Key> read_key(const std::filesystem::path& path, std::string_vi
   return Key::parse({text.data(), static_cast<std::size_t>(file.gcount())});
 }
 
-}  // namespace duel
+}  // namespace common

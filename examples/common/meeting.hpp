@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+#include <rollback/room.hpp>
+#include <rollback/udp_socket.hpp>
+
+namespace common {
+
+/// Gives a relay's name the usual port, unless it has one.
+/// The port goes before any quote or invisible character that was pasted after the name.
+inline std::string with_port(std::string relay) {
+  const auto last = std::find_if(relay.rbegin(), relay.rend(), [](char letter) {
+    constexpr std::string_view closing = "\"'`>)*|.,;";
+    return letter > ' ' && letter <= '~' && closing.find(letter) == std::string_view::npos;
+  });
+  if (last != relay.rend() && (*last == ']' || relay.find(':') == std::string::npos)) {
+    relay.insert(static_cast<std::size_t>(relay.rend() - last), ":7500");
+  }
+  return relay;
+}
+
+/// With a relay on this machine, nothing else needs to reach us, and no firewall asks questions.
+inline rollback::Result<rollback::UdpSocket> bind_towards(const rollback::Address& relay) {
+  const bool is_here = relay.kind() == rollback::Address::Kind::ipv4 && relay.ip()[0] == 127;
+  return is_here ? rollback::UdpSocket::bind(rollback::Address::from_ipv4({127, 0, 0, 1}, 0))
+                 : rollback::UdpSocket::bind(0);
+}
+
+/// Enters the room of `invite`, as it was pasted.
+inline rollback::Result<rollback::Room> join_room(const rollback::RoomConfig& config,
+                                                  const rollback::Identity& identity,
+                                                  std::string_view invite,
+                                                  rollback::NonBlockingSocket& socket) {
+  const rollback::Result<rollback::Invite> parsed = rollback::Invite::parse(invite);
+  return parsed ? rollback::Room::join(config, identity, *parsed, socket) : parsed.error();
+}
+
+}  // namespace common
