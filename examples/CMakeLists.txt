@@ -1,4 +1,5 @@
 add_subdirectory(duel)
+add_subdirectory(retro)
 
 rollback_add_program(custom_transport custom_transport/main.cpp)
 target_link_libraries(custom_transport PRIVATE rollback::core)
