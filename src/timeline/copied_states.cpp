@@ -21,19 +21,19 @@ bool CopiedStates::save(Game& game, Frame frame) {
   ROLLBACK_ASSERT(frame > newest());
   SavedState& state = states_.push();
   state.frame = frame;
+  set_newest(frame);
   state.size = game.save(state.buffer);
-  if (const std::string_view reason = game.take_save_or_load_failure();
-      !reason.empty() || state.size > state.buffer.size()) {
+  if (const std::string_view reason = game.take_save_or_load_failure(); !reason.empty()) {
     return refuse_newest(reason);
   }
-  set_newest(state.frame);
-  return true;
+  return state.size <= state.buffer.size() || refuse_newest({});
 }
 
 ROLLBACK_RARE bool CopiedStates::refuse_newest(std::string_view reason) noexcept {
   const SavedState& state = states_.newest();
   save_error_ = save_failure(reason, state.size, state.buffer.size(), state.frame);
   states_.drop_after(state.frame - 1);
+  set_newest(states_.size() > 0 ? states_.newest().frame : no_frame);
   return false;
 }
 
