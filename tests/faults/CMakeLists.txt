@@ -28,4 +28,6 @@ add_test(NAME faults_mixed COMMAND fault_sim mixed 0 60)
 foreach(seed 5052 22033 31631 36735)
   add_test(NAME faults_seed_${seed} COMMAND fault_sim native ${seed})
 endforeach()
+# A joiner on Protocol::automatic that did not sign.
+add_test(NAME faults_states_seed_2155 COMMAND fault_sim states 2155)
 set_tests_properties(faults faults_states faults_v2 faults_mixed PROPERTIES TIMEOUT 600)

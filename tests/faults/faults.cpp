@@ -50,6 +50,7 @@ void set_uplink(World& world, const Machine& machine, const LinkConditions& cond
 void narrow_uplink(World& world) {
   const Machine& machine = any_machine(world);
   LinkConditions link = world.plan.link;
+  world.an_uplink_was_narrow = true;
   // An uplink that is too narrow for the match is a fair reason to end it.
   const std::uint64_t percent = world.plan.survivable
                                     ? one_of<std::uint64_t>(world.random, {150, 200, 400})

@@ -44,6 +44,19 @@ void check_winner(const World& world, const History& history, Frame frame) {
   }
 }
 
+// Only a transfer that is too slow excuses that.
+void check_none_gave_up(const World& world, Frame frame) {
+  if (world.an_uplink_was_narrow || world.script.state_size > 20'000) {
+    return;
+  }
+  for (const History& history : world.histories) {
+    if (history.machine < world.plan.playing_machines && history.has(frame - 1) &&
+        history.has(frame) && !repaired_at(history, frame)) {
+      fail(history, "gave up a repair", frame);
+    }
+  }
+}
+
 void check_followed(const World& world, const History& viewer, Frame frame) {
   const auto had_it = [&](const History& host) {
     return std::ranges::count(world.plan.machines[viewer.machine].hosts, host.machine) > 0 &&
@@ -112,6 +125,7 @@ void check_repairs(const World& world) {
       }
       if (world.plan.keeps_everyone()) {
         check_winner(world, one, frame);
+        check_none_gave_up(world, frame);
       }
       // Rows that were sent before the repair may still hold a machine that was lost during it.
       for (const History& other : world.histories) {

@@ -129,6 +129,7 @@ public:
   std::deque<History> histories;  // Of every session that there has been.
   std::deque<Machine> machines;
   bool a_join_was_aborted = false;
+  bool an_uplink_was_narrow = false;
   std::optional<Frame> first_upset;
   std::optional<Frame> last_frame;
 

@@ -159,6 +159,8 @@ TEST_CASE("a machine that withholds its vote costs nobody else their place") {
     upset(match, 1);
     match.run(20s);
     CHECK(has_lost(match[0], 2) == from_all);
+    // The wait for that vote is not taken from the time for the transfer.
+    CHECK(match[1].first(EventKind::repaired).count == 1);
     check_together(match, {0, 1});
     check_in_sync(match, {0, 1});
   }

@@ -55,6 +55,9 @@ bool Repairs::review(SlotSet present, Duration elapsed) noexcept {
     return true;
   }
   round_.waited += elapsed;
+  if (std::exchange(round_.present, present) != present) {
+    round_.transferring = Duration();
+  }
   SlotSet voters = SlotSet::only(group_.layout.self);
   for (const std::size_t member : present) {
     voters.set(member, vote_of(member).has_value());
@@ -67,6 +70,7 @@ bool Repairs::review(SlotSet present, Duration elapsed) noexcept {
   // A liar may keep us alone in a round. Its vote must not win then unless another is the same.
   const bool all_voted = (present - voters).empty();
   if (all_voted || group_.left_behind) {
+    round_.transferring += elapsed;
     const Label winner = winner_among(voters, all_voted ? 1 : 2).value_or(*round_.own);
     follow(winner, *round_.own, voters);
     await_others(winner, voters);
@@ -131,10 +135,11 @@ void Repairs::follow(const Label& winner, const Label& own, SlotSet voters) noex
   }
   const Borrower::Phase phase = courier_.pursue(offers, group_.layout.self);
   const std::optional<Label>& held = courier_.shelf().label();
-  // The others wait for half a timeout longer.
-  const bool too_slow = round_.waited - transfer_time_of(std::min<std::size_t>(
-                                            winner.size, courier_.shelf().capacity())) >=
-                        group_.surroundings.stall_timeout / 2;
+  // The others wait for half a timeout longer. A game that only polls cannot judge the state yet.
+  const bool too_slow = phase != Borrower::Phase::judging &&
+                        round_.transferring - transfer_time_of(std::min<std::size_t>(
+                                                  winner.size, courier_.shelf().capacity())) >=
+                            group_.surroundings.stall_timeout / 2;
   if (phase == Borrower::Phase::arrived && held) {
     vote = {.state = *held, .lends = true};
     round_.lender = courier_.borrower().source();
@@ -156,8 +161,9 @@ void Repairs::await_others(const Label& winner, SlotSet voters) noexcept {
     loading.set(voter, !has_it && !vote.gave_up);
   }
   const bool waited_enough =
-      group_.left_behind || round_.waited - transfer_time_of(courier_.shelf().state().size()) >=
-                                group_.surroundings.stall_timeout;
+      group_.left_behind ||
+      round_.transferring - transfer_time_of(courier_.shelf().state().size()) >=
+          group_.surroundings.stall_timeout;
   if (loading.contains(group_.layout.self) || (!loading.empty() && !waited_enough)) {
     group_.awaited = group_.awaited | (loading & group_.layout.others);
     return;

@@ -34,6 +34,8 @@ private:
     std::optional<std::size_t> lender{};  // Of the state on the shelf.
     bool over = false;
     Duration waited{};
+    SlotSet present{};
+    Duration transferring{};  // With all votes in, and since a member last went.
   };
 
   bool announce_if_disputed() noexcept;
