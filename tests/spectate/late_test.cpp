@@ -202,6 +202,18 @@ TEST_CASE("a state that never arrives is given up") {
   CHECK(viewer.only(state_refused).fault == StateFault::corrupt);
 }
 
+TEST_CASE("a spectator whose Watch never arrives is sent away") {
+  Config config = venue_config();
+  config.spectator_history = 1s;
+  config.load_timeout = 3s;
+  Venue venue(config);
+  venue.run(2s);
+  Node& viewer = venue.watch({&venue[0]});
+  viewer.tap.any_filter = withhold<native::Watch>;
+  CHECK(venue.run_until([&] { return viewer.viewer->end_reason().has_value(); }, 5s));
+  CHECK(venue[0].only(spectator_left).reason == EndReason::stalled);
+}
+
 TEST_CASE("another host makes up for one that sends a damaged state") {
   Venue venue;
   venue.run(3s);
