@@ -15,6 +15,10 @@ target_link_libraries(rollback_fuzz_targets
   PUBLIC rollback::core
   PRIVATE rollback::evidence rollback::relay RollbackSodium::RollbackSodium
     RollbackUtfcpp::RollbackUtfcpp)
+if(TARGET rollback::zstd)
+  target_link_libraries(rollback_fuzz_targets PRIVATE rollback::zstd)
+  target_compile_definitions(rollback_fuzz_targets PRIVATE ROLLBACK_HAS_ZSTD)
+endif()
 
 if(NOT ROLLBACK_BUILD_FUZZ)
   return()

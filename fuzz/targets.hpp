@@ -19,6 +19,7 @@
   TARGET(message, 512)                \
   TARGET(native, 512)                 \
   TARGET(native_mesh, 256)            \
+  TARGET(native_states, 256)          \
   TARGET(payload, 512)                \
   TARGET(relay, 256)                  \
   TARGET(replay, 2048)                \

@@ -1,5 +1,6 @@
 #include "fuzz/support/audited_game.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "fuzz/support/properties.hpp"
@@ -45,12 +46,36 @@ std::optional<AuditedGame::FinalInputs> AuditedGame::final_inputs(Frame frame) c
 
 std::size_t AuditedGame::save(std::span<std::byte> buffer) {
   std::memcpy(buffer.data(), &state_, sizeof(state_));
-  return sizeof(state_);
+  // It compresses, and only its first block changes.
+  for (std::size_t offset = sizeof(state_); offset < state_size_; offset += 64) {
+    buffer[offset] = static_cast<std::byte>((offset / 64) + (offset < 4096 ? state_.hash : 0));
+  }
+  return state_size_;
+}
+
+bool AuditedGame::is_valid(Bytes state) const {
+  judged_ = state.data();
+  return state.size() == state_size_;
+}
+
+// A liar can then change the rest of a state, and still have it loaded.
+Checksum AuditedGame::checksum(Bytes state) const {
+  require(state.size() == state_size_, "a state that the game would refuse gets no checksum");
+  return checksum_of(state.first(sizeof(State)));
+}
+
+std::uint64_t AuditedGame::hash_after(std::uint64_t hash, Frame frame,
+                                      std::uint64_t digest) const noexcept {
+  return mix(hash, digest + (std::ranges::count(upsets_, frame) > 0 ? 1 : 0));
 }
 
 void AuditedGame::load(Bytes state) {
-  require(is_valid(state), "a state that the game would refuse is never loaded");
+  require(state.size() == state_size_, "a state that the game would refuse is never loaded");
   std::memcpy(&state_, state.data(), sizeof(state_));
+  if (joining_ && state.data() == judged_) {
+    offset_.reset();
+    final_hash_ = state_.hash;
+  }
 }
 
 void AuditedGame::advance(const Step& step) {
@@ -66,7 +91,7 @@ void AuditedGame::advance(const Step& step) {
   if (!step.speculative) {
     run_of(step.frame) = {step.frame, digest, state_.hash};
   }
-  state_ = {state_.steps + 1, mix(state_.hash, digest)};
+  state_ = {state_.steps + 1, hash_after(state_.hash, step.frame, digest)};
 }
 
 void AuditedGame::on_confirmed(const ConfirmedFrame& confirmed) noexcept {
@@ -88,11 +113,11 @@ void AuditedGame::on_confirmed(const ConfirmedFrame& confirmed) noexcept {
       "a confirmed frame ran with its final inputs, on the final state");
   if (confirmed.checksum) {
     State reported;
-    require(is_valid(confirmed.state), "a checksum frame has its state");
+    require(confirmed.state.size() == state_size_, "a checksum frame has its state");
     std::memcpy(&reported, confirmed.state.data(), sizeof(reported));
     require(reported.hash == final_hash_, "a checksum is that of the final state");
   }
-  final_hash_ = mix(final_hash_, inputs.digest);
+  final_hash_ = hash_after(final_hash_, confirmed.frame, inputs.digest);
   final_.push_back(inputs);
 }
 

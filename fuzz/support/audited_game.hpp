@@ -27,7 +27,12 @@ public:
     bool all_present = true;
   };
 
-  explicit AuditedGame(bool joining = false) noexcept : joining_(joining) {}
+  // With `joining`, its first frame may be any. Beyond the State, a saved one is only filler.
+  explicit AuditedGame(bool joining = false, std::size_t state_size = sizeof(State)) noexcept
+      : joining_(joining), state_size_(state_size) {}
+
+  // This game will compute that frame differently from the others. It has not run it yet.
+  void upset(Frame frame) { upsets_.push_back(frame); }
 
   // Ticks `session`, which this observes, and checks what it did.
   void tick(Session& session, int max_prediction);
@@ -41,7 +46,8 @@ public:
   std::size_t save(std::span<std::byte> buffer) override;
   void load(Bytes state) override;
   void advance(const Step& step) override;
-  [[nodiscard]] bool is_valid(Bytes state) const override { return state.size() == sizeof(State); }
+  [[nodiscard]] bool is_valid(Bytes state) const override;
+  [[nodiscard]] Checksum checksum(Bytes state) const override;
   void on_confirmed(const ConfirmedFrame& confirmed) noexcept override;
 
 private:
@@ -56,10 +62,16 @@ private:
     return runs_[static_cast<std::size_t>(frame) % runs_.size()];
   }
 
+  [[nodiscard]] std::uint64_t hash_after(std::uint64_t hash, Frame frame,
+                                         std::uint64_t digest) const noexcept;
+
   bool joining_;
+  std::size_t state_size_;
+  std::vector<Frame> upsets_;
+  mutable const std::byte* judged_ = nullptr;  // Where the newest state from another machine is.
   bool ended_ = false;
   State state_;
-  // Of State::steps, from the frame. A joiner's snapshot may hold anything.
+  // Of State::steps, from the frame. Another machine's state may hold anything.
   std::optional<std::uint64_t> offset_;
   std::array<Run, 64> runs_{};
   Frame first_frame_ = 0;

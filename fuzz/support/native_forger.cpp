@@ -114,6 +114,27 @@ private:
   std::deque<ByteVector> kept_;
 };
 
+template <class Message>
+Message read_or_default(Bytes datagram) {
+  native::Control message;
+  const Message* body =
+      native::decode(datagram, message) ? nullptr : std::get_if<Message>(&message.body);
+  return body != nullptr ? *body : Message();
+}
+
+native::Fetch fetch_of_offer(const NativeScene& scene) {
+  const auto status = read_or_default<native::Status>(scene.offer);
+  const auto notice = read_or_default<native::Notice>(scene.offer);
+  const native::Label label = notice.repair.value_or(
+      notice.offer.value_or(status.kept.value_or(status.vote.value_or(native::Vote()).state)));
+  native::Fetch fetch{.frame = label.frame,
+                      .tag = static_cast<std::uint32_t>(label.checksum.low),
+                      .budget = 0xFFFF,
+                      .runs = {.count = 1}};
+  fetch.runs.items[0].count = 64;
+  return fetch;
+}
+
 // The least that the victim could accept, with `zeros` for its bytes.
 native::Body invent_native(std::size_t kind, const NativeScene& scene, Bytes zeros) {
   const Scene& match = scene.match;
@@ -134,19 +155,32 @@ native::Body invent_native(std::size_t kind, const NativeScene& scene, Bytes zer
     case native_kind<native::Join>:
       return native::Join{.wish = native::Join::Wish::state, .accepted = 0xFFFF};
     case native_kind<native::Welcome>: {
-      native::Welcome welcome{.first = 20, .members = {.count = machines}};
+      native::Welcome welcome{.members = {.count = machines}};
       welcome.members.items.fill({.present = true});
-      if (native::Control hello; !native::decode(scene.hello, hello)) {
-        welcome.members.items[scene.via.to].nonce = std::get<native::Hello>(hello.body).nonce;
-      }
+      welcome.members.items[scene.via.to].nonce = read_or_default<native::Hello>(scene.hello).nonce;
+      welcome.first = std::max(read_or_default<native::Join>(scene.join).kept, 0) + 2;
       return welcome;
     }
     case native_kind<native::Fetch>:
-      return native::Fetch{.frame = match.present, .budget = 1000, .runs = {.count = 1}};
-    case native_kind<native::Piece>:
-      return native::Piece{.count = 1, .cells = zeros.first(match.state_size)};
-    case native_kind<native::Recap>:
-      return native::Recap{.kept = match.present, .total = 8, .count = 8};
+      return fetch_of_offer(scene);
+    case native_kind<native::Piece>: {
+      const auto fetch = read_or_default<native::Fetch>(scene.fetch);
+      return native::Piece{.serial = fetch.serial,
+                           .first = fetch.runs.items[0].first,
+                           .count = 1,
+                           .cells = zeros.first(std::min(match.state_size, zeros.size()))};
+    }
+    case native_kind<native::Recap>: {
+      const auto join = read_or_default<native::Join>(scene.join);
+      return native::Recap{.kept = std::max(join.kept, 0),
+                           .total = join.inputs + 8,
+                           .first = join.inputs,
+                           .count = 8};
+    }
+    case native_kind<native::Watch>:
+      return native::Watch{.numbering = {.number = 1}, .live = true};
+    case native_kind<native::Notice>:
+      return native::Notice{.numbering = {.number = 1}, .oldest = 0, .from_zero = true};
     case native_kind<native::Via>:
       return scene.via;
     default:

@@ -18,7 +18,10 @@ struct NativeScene {
   Scene match;
   std::uint32_t victim_id = 0;  // Its own connection id, from which its token follows.
   Bytes hello{};                // The victim's newest, which has its nonce. May be empty.
-  codec::native::Via via{};     // What a Via is to carry, and between whom.
+  Bytes fetch{};                // Its newest, which says what Piece it awaits. May be empty.
+  Bytes join{};                 // Likewise for a Recap.
+  Bytes offer{};             // Its newest Status or Notice, which says what it lends. May be empty.
+  codec::native::Via via{};  // What a Via is to carry, and between whom.
 };
 
 ByteVector forge_native(std::size_t kind, Bytes model, const NativeScene& scene, Choices edits);

@@ -8,10 +8,12 @@ namespace {
 constexpr int max_answers_a_link = 8;
 // A backlog in parts, twice, a burst of checksums and a drop's messages; far below a flood's 256.
 constexpr int max_sent_a_link = 64;
+// A burst of Pieces, and the Recaps for one Join.
+constexpr int max_parts_a_link = 64 + 32;
 // One for each datagram that a poll takes or sends.
 constexpr int max_detours_a_link = 256 + (max_machines * max_sent_a_link);
 
-static_assert(all_kinds <= 64, "Path::lost_kinds has a bit for each");
+static_assert(all_kinds < 64, "Path::lost_kinds has a bit for each");
 
 // Also notes the path's connection id, which only Data does not show.
 std::size_t kind_sent_on(Path& path, Bytes datagram) noexcept {
@@ -50,6 +52,9 @@ void Network::Port::send_to(const Address& to, Bytes datagram) noexcept {
   }
   if (kind == native_kind<codec::native::Via>) {
     require(++path.detours <= max_detours_a_link, "a detour multiplies nothing");
+  } else if (kind == native_kind<codec::native::Piece> ||
+             kind == native_kind<codec::native::Recap>) {
+    require(++path.parts <= max_parts_a_link, "a state leaves in short bursts");
   } else {
     require(++path.sent <= max_sent_a_link, "a flood draws few replies");
   }
@@ -70,7 +75,14 @@ void Network::Port::receive(std::size_t /*max_attempts*/, DatagramSink& sink) no
 
 void Network::begin_call(std::size_t machine) noexcept {
   for (std::size_t to = 0; to < machines_; ++to) {
-    path(machine, to).sent = path(machine, to).detours = path(machine, to).answers = 0;
+    Path& own = path(machine, to);
+    own.sent = own.detours = own.parts = own.answers = 0;
+  }
+}
+
+void Network::lose_everywhere(std::size_t kind) noexcept {
+  for (Path& each : paths_) {
+    each.lost_kinds = std::uint64_t{1} << kind;
   }
 }
 

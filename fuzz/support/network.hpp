@@ -26,6 +26,7 @@ struct Path {
   std::uint64_t lost_kinds = 0;  // A bit for each kind of message that never arrives.
   int sent = 0;                  // In the sender's present call.
   int detours = 0;               // Likewise.
+  int parts = 0;                 // Likewise: Pieces and Recaps.
   int answers = 0;               // Likewise.
 };
 
@@ -56,6 +57,9 @@ public:
 
   // Before each call into a session, since the caps on what it sends are for one call.
   void begin_call(std::size_t machine) noexcept;
+
+  // From now on, every path loses that kind of message and no other. With `all_kinds`, none.
+  void lose_everywhere(std::size_t kind) noexcept;
 
   // The newest message of a kind on that path, or else on any; empty if there has been none.
   Bytes model(std::size_t from, std::size_t to, std::size_t kind) noexcept;

@@ -7,6 +7,7 @@
 #include <rollback/p2p_session.hpp>
 #include <rollback/replay.hpp>
 #include <rollback/spectator_session.hpp>
+#include <rollback/zstd.hpp>
 
 #include "codec/v2/datagram.hpp"
 #include "fuzz/support/audited_game.hpp"
@@ -59,14 +60,18 @@ public:
       machines_.emplace_back(network_, index);
     }
     for (Machine& machine : machines_) {
-      if (!is_reserved(machine.index)) {
+      if (!is_reserved(machine.index) && (machine.index < cast.players || !late_spectators_)) {
         start(machine, false);
       }
     }
   }
 
   bool play() {
-    run(script_.among<std::size_t>({8, 0, 2, 20}), frame_time);
+    if (cast_.moves_states) {
+      set_the_scene();
+    } else {
+      run(script_.among<std::size_t>({8, 0, 2, 20}), frame_time);
+    }
     while (!script_.empty() && calls_ < max_calls) {
       act();
     }
@@ -103,12 +108,82 @@ private:
     config_.hot_join =
         (option(1) || is_native) && config_.max_prediction > 0 ? HotJoinMode::on : HotJoinMode::off;
     reserves_ = option(2) && config_.hot_join == HotJoinMode::on;
-    const std::size_t small_datagram = is_native ? 335 : 300;
+    const std::size_t small_datagram =
+        is_native ? codec::native::largest_control + codec::native::Via::overhead : 300;
     network_.datagram_size = option(5) ? small_datagram : network_.datagram_size;
     network_.protocols = cast_.protocol == Protocol::automatic ? 2 : 1;
     records_ = option(6);
     two_hosts_ = option(7) && !is_reserved(1);
     liar_ = script_.below(size_);
+    if (cast_.moves_states) {
+      choose_states();
+    }
+  }
+
+  void choose_states() {
+    const std::size_t options = script_.below(256);
+    const auto option = [&](unsigned bit) { return ((options >> bit) & 1U) != 0; };
+    // The first is large enough to be sent with a tree of hashes.
+    state_size_ = script_.among<std::size_t>({9000, 700, sizeof(AuditedGame::State)});
+    config_.max_state_size = state_size_ + 8;
+    config_.on_desync =
+        config_.checksum_interval > 0 && !option(0) ? OnDesync::repair : OnDesync::report;
+    config_.max_repairs = 2;
+    config_.pause_budget = 500ms;
+    config_.starting_player = option(1) ? 0 : -1;
+    config_.starting_frame = option(2) ? limits::max_starting_frame : 0;
+    late_spectators_ = option(3);
+    live_spectators_ = option(4);
+#ifdef ROLLBACK_HAS_ZSTD
+    config_.zstd = option(5) ? zstd() : nullptr;
+#endif
+  }
+
+  // A transfer is over in a few ticks, unless one kind of message is lost. The liar can then answer
+  // in the place of those messages.
+  void set_the_scene() {
+    namespace native = codec::native;
+    const auto lost = script_.among<std::size_t>(
+        {all_kinds, native_kind<native::Piece>, native_kind<native::Fetch>,
+         native_kind<native::Recap>, native_kind<native::Welcome>, native_kind<native::Notice>});
+    network_.lose_everywhere(lost);
+    // A host has its first recent state after a second.
+    run(late_spectators_ ? 72 : script_.among<std::size_t>({16, 0, 4}), frame_time);
+    for (Machine& machine : machines_) {
+      if (machine.session() == nullptr) {
+        restart(machine);
+      }
+    }
+    use_states(machines_[script_.below(cast_.players)]);
+    run(script_.below(32), frame_time);
+  }
+
+  void use_states(Machine& machine) {
+    const std::size_t what = script_.below(6);
+    const auto amount = static_cast<Frame>(script_.below(16));
+    if (!machine.player) {
+      return;
+    }
+    P2PSession& session = *machine.player;
+    const Frame frame = session.current_frame() + amount;
+    if (what == 1) {
+      machine.game.upset(frame + config_.run_ahead);
+    }
+    network_.begin_call(machine.index);
+    std::ignore = without_allocating([&] {
+      switch (what) {
+        case 2:
+          return session.pause();
+        case 3:
+          return session.resume();
+        case 4:
+          return session.wait_at(frame);
+        case 5:
+          return session.ready();
+        default:
+          return Result<void>();
+      }
+    });
   }
 
   // The native protocol's handshake has two messages of v2.
@@ -136,11 +211,12 @@ private:
   }
 
   void start(Machine& machine, bool joining) {
-    const std::optional<Address> guest = joining ? std::nullopt : guest_of(machine.index);
+    const std::optional<Address> guest =
+        joining && !cast_.moves_states ? std::nullopt : guest_of(machine.index);
     Config config = config_;
     config.seed = machine.index + (static_cast<std::uint64_t>(calls_) * max_machines);
     config.max_spectators = guest ? 1 : 0;
-    machine.game = AuditedGame(joining);
+    machine.game = AuditedGame(joining || cast_.moves_states, state_size_);
     if (machine.index < cast_.players) {
       std::vector<Player> players;
       for (std::size_t slot = 0; slot < cast_.players; ++slot) {
@@ -156,7 +232,8 @@ private:
       const std::array hosts{Address::from_id(first ? 0 : machine.index - 1), Address::from_id(1)};
       machine.spectator = must(SpectatorSession::create(
           config, static_cast<int>(cast_.players),
-          std::span(hosts).first(first && two_hosts_ ? 2 : 1), machine.port, {.buffer_frames = 0}));
+          std::span(hosts).first(first && two_hosts_ ? 2 : 1), machine.port,
+          {.buffer_frames = 0, .start_live = live_spectators_}));
     }
     if (guest) {
       must(machine.player ? machine.player->add_spectator(*guest)
@@ -183,7 +260,7 @@ private:
   }
 
   void act() {
-    const std::size_t action = script_.below(12);
+    const std::size_t action = script_.below(cast_.moves_states ? 14 : 12);
     Machine& machine = machines_[script_.below(size_)];
     switch (action) {
       case 0:
@@ -202,6 +279,10 @@ private:
         return tell_standing_lie();
       case 7:
         return send_raw(machine);
+      case 12:
+        return use_states(machine);
+      case 13:
+        return network_.lose_everywhere(all_kinds);
       default:
         return tell_lie(machine, action == 11);
     }
@@ -245,6 +326,9 @@ private:
       }
       machine.game.tick(*session, machine.player ? config_.max_prediction : 0);
     }
+    const std::optional<Progress> progress = session->progress();
+    require(!progress || (progress->total > 0 && progress->done <= progress->total),
+            "progress is a share of a whole");
     while (const std::optional<Event> event = session->next_event()) {
       require(!event->to_string().empty(), "every event can be printed");
     }
@@ -349,7 +433,7 @@ private:
     const Path& back = network_.path(victim, from);
     return {.match = {.players = cast_.players,
                       .input_size = config_.input_size,
-                      .state_size = sizeof(AuditedGame::State),
+                      .state_size = state_size_,
                       .present = session != nullptr ? session->current_frame() : 0,
                       .conn_id = network_.path(from, victim).conn_id,
                       .sync_request = back.newest[codec::tag_of<codec::SyncRequest>()],
@@ -357,6 +441,10 @@ private:
                       .drop_prepare = back.newest[codec::tag_of<codec::DropPrepare>()]},
             .victim_id = back.conn_id,
             .hello = back.newest[native_kind<codec::native::Hello>],
+            .fetch = back.newest[native_kind<codec::native::Fetch>],
+            .join = back.newest[native_kind<codec::native::Join>],
+            .offer = back.newest[from < cast_.players ? native_kind<codec::native::Status>
+                                                      : native_kind<codec::native::Notice>],
             .via = {.from = static_cast<std::uint8_t>((victim + 1) % size_),
                     .to = static_cast<std::uint8_t>(victim)}};
   }
@@ -432,6 +520,9 @@ private:
   bool reserves_ = false;
   bool records_ = false;
   bool two_hosts_ = false;
+  bool late_spectators_ = false;
+  bool live_spectators_ = false;
+  std::size_t state_size_ = sizeof(AuditedGame::State);
 
   std::size_t liar_ = 0;
   bool lied_ = false;

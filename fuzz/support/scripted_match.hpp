@@ -14,6 +14,8 @@ struct Cast {
   std::size_t spectators = 0;
   // With any other, hot-join is on unless the match is in lockstep, and the lies are native ones.
   Protocol protocol = Protocol::v2;
+  // States are large, and the script also has repairs, pauses, first states and late spectators.
+  bool moves_states = false;
 };
 
 // Plays a match between real sessions, of which one lies. `script` chooses the settings, and then
