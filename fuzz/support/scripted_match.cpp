@@ -210,6 +210,17 @@ private:
     return hosts && guest < size_ ? std::optional(Address::from_id(guest)) : std::nullopt;
   }
 
+  [[nodiscard]] std::vector<Player> players_of(const Machine& machine, bool joining) const {
+    std::vector<Player> players;
+    for (std::size_t slot = 0; slot < cast_.players; ++slot) {
+      const Address address = Address::from_id(slot);
+      players.push_back(slot == machine.index           ? Player::local()
+                        : is_reserved(slot) && !joining ? Player::reserved(address)
+                                                        : Player::remote(address));
+    }
+    return players;
+  }
+
   void start(Machine& machine, bool joining) {
     const std::optional<Address> guest =
         joining && !cast_.moves_states ? std::nullopt : guest_of(machine.index);
@@ -218,13 +229,7 @@ private:
     config.max_spectators = guest ? 1 : 0;
     machine.game = AuditedGame(joining || cast_.moves_states, state_size_);
     if (machine.index < cast_.players) {
-      std::vector<Player> players;
-      for (std::size_t slot = 0; slot < cast_.players; ++slot) {
-        const Address address = Address::from_id(slot);
-        players.push_back(slot == machine.index           ? Player::local()
-                          : is_reserved(slot) && !joining ? Player::reserved(address)
-                                                          : Player::remote(address));
-      }
+      const std::vector<Player> players = players_of(machine, joining);
       machine.player = must(joining ? P2PSession::join(config, players, machine.port)
                                     : P2PSession::create(config, players, machine.port));
     } else {

@@ -25,6 +25,14 @@ bool are_together(const World& world, const History& one, const History& other, 
          !lacks(world, one, other.machine, frame) && !lacks(world, other, one.machine, frame);
 }
 
+void check_no_leaps(const History& one) {
+  for (Frame frame = one.first() + 1; frame < one.end(); ++frame) {
+    if (one.at(frame).drift_before != one.at(frame - 1).drift && !repaired_at(one, frame)) {
+      fail(one, "changed its state without a repair", frame);
+    }
+  }
+}
+
 // With every machine there to vote, the outcome is known.
 void check_winner(const World& world, const History& history, Frame frame) {
   std::vector<std::uint64_t> votes;  // In the order of the machines' lowest slots.
@@ -107,11 +115,7 @@ void check_replay(const World& world, const History& history) {
 
 void check_repairs(const World& world) {
   for (const History& one : world.histories) {
-    for (Frame frame = one.first() + 1; frame < one.end(); ++frame) {
-      if (one.at(frame).drift_before != one.at(frame - 1).drift && !repaired_at(one, frame)) {
-        fail(one, "changed its state without a repair", frame);
-      }
-    }
+    check_no_leaps(one);
     if (one.machine >= world.plan.playing_machines && world.plan.keeps_everyone() && !one.refused) {
       check_none_missed(world, one);
     }

@@ -173,14 +173,7 @@ void World::start(Machine& machine) {
         must(SpectatorSession::create(config, static_cast<int>(plan.owners.size()), hosts, socket,
                                       {.start_live = machine.plan.starts_live}));
   }
-  for (const Machine& viewer : machines) {
-    if ((!machine.joining || plan.states()) &&
-        std::ranges::count(viewer.plan.hosts, machine.index) > 0) {
-      const Address address = Address::from_id(viewer.index);
-      must(machine.player ? machine.player->add_spectator(address)
-                          : machine.spectator->add_spectator(address));
-    }
-  }
+  invite_spectators(machine);
   machine.history = &histories.emplace_back(machine.index, script, first_state(machine));
   must(machine.session()->add_observer(*machine.history));
   if (machine.player && plan.signs) {
@@ -195,6 +188,17 @@ void World::start(Machine& machine) {
   }
 }
 
+void World::invite_spectators(Machine& machine) const {
+  for (const Machine& viewer : machines) {
+    if ((!machine.joining || plan.states()) &&
+        std::ranges::count(viewer.plan.hosts, machine.index) > 0) {
+      const Address address = Address::from_id(viewer.index);
+      must(machine.player ? machine.player->add_spectator(address)
+                          : machine.spectator->add_spectator(address));
+    }
+  }
+}
+
 // A game that is to load its first state begins with one that would be noticed.
 State World::first_state(const Machine& machine) const {
   const int starter = machine.plan.config.starting_player;
@@ -205,6 +209,17 @@ State World::first_state(const Machine& machine) const {
   return {.frame = source ? plan.first_frame : no_frame, .hash = 1 + machine.index};
 }
 
+void World::press_buttons(const Machine& machine, Session& session) const {
+  std::array<std::byte, limits::max_input_size> buffer{};
+  const std::span<std::byte> input = std::span(buffer).first(machine.plan.config.input_size);
+  for (std::size_t slot = 0; slot < plan.owners.size(); ++slot) {
+    if (plan.owners[slot] == machine.index) {
+      press(slot, std::max(session.current_frame(), plan.first_frame), input);
+      must(session.set_input(static_cast<int>(slot), input));
+    }
+  }
+}
+
 void World::tick(Machine& machine, Session& session) {
   const Frame confirmed = session.confirmed_frame();
   const bool was_running = !session.end_reason();
@@ -213,14 +228,7 @@ void World::tick(Machine& machine, Session& session) {
   if (loading || now() < machine.loading_until) {
     session.poll();
   } else {
-    std::array<std::byte, limits::max_input_size> buffer{};
-    const std::span<std::byte> input = std::span(buffer).first(machine.plan.config.input_size);
-    for (std::size_t slot = 0; slot < plan.owners.size(); ++slot) {
-      if (plan.owners[slot] == machine.index) {
-        press(slot, std::max(session.current_frame(), plan.first_frame), input);
-        must(session.set_input(static_cast<int>(slot), input));
-      }
-    }
+    press_buttons(machine, session);
     must(session.tick(*machine.history));
   }
   const auto require = [&](bool holds, const char* complaint) {
@@ -340,6 +348,10 @@ void World::note(Machine& machine, const Event& event) {
       !plan.is_casualty(static_cast<std::size_t>(event.peer.id())) && !last_frame) {
     throw Violation(machine.name() + " dropped a healthy machine: " + event.to_string());
   }
+  judge_alarm(machine, event);
+}
+
+void World::judge_alarm(Machine& machine, const Event& event) const {
   // A spectator's hosts can truly differ, after a partition.
   if (event.kind == EventKind::desync_detected && !machine.history->disputed &&
       machine.session()->end_reason() == EndReason::desynced) {

@@ -137,12 +137,15 @@ private:
   void start(Machine& machine);
   NonBlockingSocket& open_socket(Machine& machine);
   [[nodiscard]] State first_state(const Machine& machine) const;
+  void invite_spectators(Machine& machine) const;
+  void press_buttons(const Machine& machine, Session& session) const;
   void tick(Machine& machine, Session& session);
   [[nodiscard]] bool others_hold_confirmed_inputs(const Machine& machine) const;
   void check_protocol(Machine& machine, Frame confirmed_before) const;
   void note_partners(Machine& machine, Frame confirmed_before) const;
   void use_channel(Machine& machine) const;
   void note(Machine& machine, const Event& event);
+  void judge_alarm(Machine& machine, const Event& event) const;
   void note_repair(Machine& machine, const Event& event);
 
   bool verbose_;
