@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <ctime>
 #include <deque>
 #include <string>
 #include <thread>
@@ -16,6 +17,10 @@
 
 #include "bench/require.hpp"
 #include "tests/sockets/relay/relay_process.hpp"
+
+#ifdef __linux__
+#include "bench/bare_forwarder.hpp"
+#endif
 
 namespace rollback::bench {
 namespace {
@@ -129,6 +134,74 @@ void relay_latency(benchmark::State& state) {
   state.counters["added_us"] = relayed[median] - straight[median];
   state.counters["relayed_p99_us"] = relayed[relayed.size() * 99 / 100];
 }
+
+#ifdef __linux__
+double cpu_seconds_of(pid_t process) {
+  clockid_t clock{};
+  timespec time{};
+  require(clock_getcpuclockid(process, &clock) == 0 && clock_gettime(clock, &time) == 0,
+          "cannot read a process's CPU time");
+  return static_cast<double>(time.tv_sec) + (1e-9 * static_cast<double>(time.tv_nsec));
+}
+
+// The same 256 players send datagrams of one size through the relay and through a bare loop, by
+// turns, so that both meet the same load on the machine. The argument is how many arrive together.
+void relay_against_bare_loop(benchmark::State& state) {
+  const auto together = static_cast<std::size_t>(state.range(0));
+  const BareForwarder bare;
+  const test::RelayProcess relay = start_relay();
+  std::deque<RelayUser> users;
+  for (std::uint64_t user = 0; user < 256; ++user) {
+    users.emplace_back(require(relay.address()), user / 2, user % 2 == 0);
+  }
+  const auto send = [&](std::size_t from, bool relayed) {
+    if (relayed) {
+      users[from].socket.send_to(users[from].peer, relayed_datagram);
+      return;
+    }
+    const std::uint16_t port = users[from ^ 1U].udp.local_address().port();
+    const std::array<std::byte, RelaySocket::overhead + relayed_datagram.size()> datagram{
+        static_cast<std::byte>(port >> 8U), static_cast<std::byte>(port)};
+    users[from].udp.send_to(bare.address(), datagram);
+  };
+  const auto await = [](RelayUser& user) {
+    const Duration start = steady_clock().now();
+    for (user.received = 0; user.udp.receive(1, user), user.received == 0;) {
+      require(steady_clock().now() - start < std::chrono::seconds(5), "a datagram was lost");
+      std::this_thread::sleep_for(std::chrono::microseconds(20));
+    }
+  };
+  const auto round = [&](bool relayed) {
+    for (std::size_t first = 0; first < users.size(); first += together) {
+      for (std::size_t user = first; user < first + together; ++user) {
+        send(user, relayed);
+      }
+      for (std::size_t user = first; user < first + together; ++user) {
+        await(users[user ^ 1U]);
+      }
+    }
+  };
+  double relay_cpu = -cpu_seconds_of(relay.pid());
+  double bare_cpu = -cpu_seconds_of(bare.pid());
+  for ([[maybe_unused]] const auto iteration : state) {
+    round(true);
+    round(false);
+  }
+  relay_cpu += cpu_seconds_of(relay.pid());
+  bare_cpu += cpu_seconds_of(bare.pid());
+  const double datagrams =
+      static_cast<double>(state.iterations()) * static_cast<double>(users.size());
+  state.counters["relay_us"] = 1e6 * relay_cpu / datagrams;
+  state.counters["bare_us"] = 1e6 * bare_cpu / datagrams;
+  state.counters["ratio"] = relay_cpu / bare_cpu;
+}
+
+BENCHMARK(relay_against_bare_loop)
+    ->Name("relay/against_bare_loop")
+    ->Arg(1)
+    ->Arg(128)
+    ->Iterations(100);
+#endif
 
 BENCHMARK(relay_rooms)->Name("relay/rooms")->Arg(500)->Iterations(1)->Unit(benchmark::kSecond);
 BENCHMARK(relay_latency)->Name("relay/latency")->Iterations(2000)->Unit(benchmark::kMillisecond);

@@ -9,7 +9,7 @@
 #include "tools/arguments.hpp"
 #include "tools/commands.hpp"
 #include "tools/format.hpp"
-#include "tools/relay.hpp"
+#include "tools/relay/relay.hpp"
 #include "tools/sim/options.hpp"
 
 namespace rollback::tool {
@@ -43,23 +43,69 @@ void add_keygen(CLI::App& app, int& status) {
   command->callback([&status, kind] { status = keygen(kinds.at(kind->as<std::string>())); });
 }
 
+std::filesystem::path path_of(const CLI::Option* option) {
+  return path_of_utf8(option->results().front());
+}
+
 #ifdef ROLLBACK_HAS_RELAY
 void add_relay(CLI::App& app, int& status) {
   CLI::App* command =
       app.add_subcommand("relay", "Forward datagrams between players who meet in rooms");
-  const CLI::Option* listen = command->add_option("--listen")
-                                  ->description("0.0.0.0:7500 or [::]:7500 serves other machines")
-                                  ->type_name("IP:PORT")
-                                  ->default_str(default_relay_address);
-  const auto limits = std::make_shared<detail::RelayLimits>();
-  for (const detail::RelayLimit& limit : detail::relay_limits) {
-    command->add_option(std::string(limit.flag), (*limits).*limit.field, std::string(limit.meaning))
+  const auto options = std::make_shared<RelayOptions>();
+  command
+      ->add_option("--listen", options->listen, "0.0.0.0:7500 or [::]:7500 serves other machines")
+      ->type_name("IP:PORT")
+      ->capture_default_str();
+  for (const RelayLimit& limit : relay_limits) {
+    command
+        ->add_option(std::string(limit.flag), options->limits.*limit.field,
+                     std::string(limit.meaning))
         ->check(CLI::Range(limit.low, limit.high))
         ->type_name("N")
         ->capture_default_str();
   }
-  command->callback(
-      [&status, listen, limits] { status = relay(listen->as<std::string>(), *limits); });
+  const CLI::Option* key = command->add_option("--ticket-key-file")
+                               ->description("Admit only holders of a ticket made with this key")
+                               ->type_name("FILE");
+  const CLI::Option* metrics =
+      command->add_option("--metrics")
+          ->description("Serve /metrics and /health over HTTP; a port alone is on loopback")
+          ->type_name("[IP:]PORT");
+  command
+      ->add_option("--drain", options->drain_seconds,
+                   "Seconds that open rooms may go on after SIGTERM")
+      ->check(CLI::Range(0U, 86400U))
+      ->type_name("N")
+      ->capture_default_str();
+  command->callback([&status, options, key, metrics] {
+    if (key->count() > 0) {
+      options->ticket_key_file = path_of(key);
+    }
+    if (metrics->count() > 0) {
+      options->metrics = metrics->results().front();
+    }
+    status = relay(*options);
+  });
+}
+
+void add_ticket(CLI::App& app, int& status) {
+  CLI::App* command = app.add_subcommand("ticket", "Print a ticket for a relay that asks for one");
+  const CLI::Option* key = command->add_option("--key-file")
+                               ->description("The relay's --ticket-key-file")
+                               ->type_name("FILE")
+                               ->required();
+  const CLI::Option* player = command->add_option("--player")
+                                  ->description("Your own number for the ticket's holder")
+                                  ->type_name("N")
+                                  ->required();
+  const auto seconds = std::make_shared<std::uint32_t>(300);
+  command->add_option("--seconds", *seconds, "How long the ticket admits")
+      ->check(CLI::Range(1U, 86400U))
+      ->type_name("N")
+      ->capture_default_str();
+  command->callback([&status, key, player, seconds] {
+    status = ticket(path_of(key), player->results().front(), *seconds);
+  });
 }
 #endif
 
@@ -69,10 +115,6 @@ const CLI::Option* add_json_flag(CLI::App& command) {
 
 Format format_of(const CLI::Option* json) {
   return json->count() > 0 ? Format::json : Format::text;
-}
-
-std::filesystem::path path_of(const CLI::Option* option) {
-  return path_of_utf8(option->results().front());
 }
 
 void add_replay(CLI::App& app, int& status) {
@@ -146,6 +188,7 @@ int run(int argc, char** argv) {
   add_keygen(app, status);
 #ifdef ROLLBACK_HAS_RELAY
   add_relay(app, status);
+  add_ticket(app, status);
 #endif
   add_replay(app, status);
   add_sim(app, status);

@@ -2,16 +2,19 @@
 
 #include <array>
 #include <optional>
+#include <string>
 #include <utility>
 
+#include <rollback/relay_server.hpp>
 #include <rollback/relay_socket.hpp>
 
 #include "fuzz/support/choices.hpp"
 #include "fuzz/support/fixed_randomness.hpp"
 #include "fuzz/support/properties.hpp"
 #include "fuzz/targets.hpp"
+#include "sockets/relay/relay_control.hpp"
 #include "sockets/relay/relay_packets.hpp"
-#include "sockets/relay/relay_server.hpp"
+#include "sockets/relay/relay_tickets.hpp"
 #include "tests/support/manual_clock.hpp"
 
 namespace rollback::fuzz {
@@ -72,6 +75,7 @@ private:
     RelayEnd end;
     std::optional<RelaySocket> socket;
     std::size_t place = 0;
+    bool leaving = false;  // It says goodbye even after an error.
   };
 
   // What the relay has told an address by a welcome.
@@ -80,14 +84,16 @@ private:
     std::uint64_t token;
   };
 
-  static constexpr detail::RelayLimits limits{.max_rooms = 2,
-                                              .max_members = 4,
-                                              .room_size = 3,
-                                              .rooms_per_ip = 1,
-                                              .members_per_ip = 2,
-                                              .packet_rate = 10,
-                                              .member_timeout = 5,
-                                              .room_timeout = 20};
+  static constexpr RelayServerConfig limits{.max_rooms = 2,
+                                            .max_members = 4,
+                                            .room_size = 3,
+                                            .rooms_per_ip = 1,
+                                            .members_per_ip = 2,
+                                            .packet_rate = 10,
+                                            .member_timeout = 5,
+                                            .room_timeout = 20};
+
+  static constexpr std::string_view ticket_key = "a key for the fuzzer, and no other";
 
   // Places 0 and 1 share an IPv4 address, and 4 to 6 an IPv6 /64.
   static Address address_at(std::size_t place) noexcept {
@@ -100,7 +106,7 @@ private:
   static Address relay_address() noexcept { return Address::from_id(100); }
 
   void act(Client& client) {
-    switch (choices_.below(10)) {
+    switch (choices_.below(14)) {
       case 0:
       case 1:
         exchange(client);
@@ -133,20 +139,66 @@ private:
       case 8:
         client.end.sent.clear();
         break;
+      case 10:
+        set_rules(client);
+        break;
+      case 11:
+        client.leaving = true;
+        without_allocating([&] { detail::RelayControl::leave(*client.socket); });
+        break;
+      case 12:
+        choose_ticket();
+        break;
+      case 13:
+        needs_tickets_ = choices_.flag();
+        restart();
+        break;
       default:
         restart();
     }
   }
 
+  // Guests send them too, as only a dishonest one would.
+  void set_rules(Client& client) {
+    wire::Rules rules{.locked = choices_.flag()};
+    for (std::size_t index = choices_.below(3); index > 0; --index) {
+      rules.guests[index] = static_cast<std::uint32_t>(choices_.below(6));
+    }
+    without_allocating([&] { detail::RelayControl::set_rules(*client.socket, rules); });
+    exchange(client);
+  }
+
+  void choose_ticket() {
+    const std::uint64_t expires = choices_.below(100);
+    ticket_ = must(RelayServer::issue_ticket(ticket_key, choices_.below(2), expires));
+    const wire::Ticket issued = must(wire::parse_ticket(ticket_));
+    issued_.emplace_back(issued.begin(), issued.end());
+    if (choices_.flag()) {
+      const std::size_t at = choices_.below(ticket_.size());
+      ticket_[at] = static_cast<char>(choices_.number<std::uint8_t>());
+    }
+    if (!wire::parse_ticket(ticket_)) {
+      ticket_.clear();
+    }
+  }
+
   void restart() {
-    server_.emplace(must(detail::RelayServer::create(limits, server_end_, clock_)));
+    RelayServerConfig config = limits;
+    config.clock = config.unix_clock = &clock_;
+    config.ticket_key = needs_tickets_ ? ticket_key : std::string_view();
+    server_.emplace(must(RelayServer::create(config, server_end_)));
     passes_.clear();
     cookies_.clear();
   }
 
   void enter(Client& client, std::uint64_t room, bool create) {
-    client.socket.emplace(must(RelaySocket::create(
-        {.relay = relay_address(), .room = room, .create = create, .clock = &clock_}, client.end)));
+    client.leaving = false;
+    client.socket.emplace(must(RelaySocket::create({.relay = relay_address(),
+                                                    .room = room,
+                                                    .create = create,
+                                                    .clock = &clock_,
+                                                    .ticket = ticket_},
+                                                   client.end)));
   }
 
   // Any bytes, or an earlier packet with some changed.
@@ -160,7 +212,7 @@ private:
       const std::size_t at = choices_.below(packet.size());
       packet[at] = std::byte{choices_.number<std::uint8_t>()};
     }
-    packet.resize(choices_.among<std::size_t>({packet.size(), 15, 16, 24, 32, 1200, 1201}));
+    packet.resize(choices_.among<std::size_t>({packet.size(), 15, 16, 24, 32, 1200, 1201, 80}));
     return packet;
   }
 
@@ -178,11 +230,17 @@ private:
 
   void to_server(const Datagram& request) {
     server_end_.arriving = &request;
+    const std::uint64_t admitted = server_->stats().members_admitted;
     without_allocating([&] { server_->poll(); });
-    const detail::RelayServerStats stats = server_->stats();
+    const RelayServerStats stats = server_->stats();
     require(stats.rooms <= limits.max_rooms && stats.rooms <= stats.members &&
                 stats.members <= limits.max_members,
             "the relay keeps to its caps");
+    if (needs_tickets_ && stats.members_admitted > admitted) {
+      const Bytes shown = wire::read_packet(request.bytes)->payload;
+      require(std::ranges::any_of(issued_, [&](Bytes issued) { return same_bytes(issued, shown); }),
+              "only a ticket that was issued admits");
+    }
     require(server_end_.sent.size() <= 1, "one packet causes one at most");
     for (const Datagram& answer : std::exchange(server_end_.sent, {})) {
       audit(request, answer);
@@ -243,7 +301,8 @@ private:
     require(number == Address() || client.socket->local_address() == number,
             "a member keeps its number");
     require(!failed || !client.socket->status(), "an error is final");
-    require(client.end.sent.size() <= sent + (failed ? 0 : 1), "a receive sends once at most");
+    require(client.end.sent.size() <= sent + (failed && !client.leaving ? 0 : 1),
+            "a receive sends once at most");
   }
 
   void deliver(const Address& from, Bytes datagram) noexcept override {
@@ -256,13 +315,16 @@ private:
   Choices choices_;
   test::ManualClock clock_;
   RelayEnd server_end_;
-  std::optional<detail::RelayServer> server_;
+  std::optional<RelayServer> server_;
   std::array<Client, 4> clients_;
   std::vector<ByteVector> history_;
   std::vector<Pass> passes_;
   std::vector<Pass> cookies_;                          // With the cookie as the token.
   std::vector<std::array<std::uint64_t, 2>> entries_;  // A token, and a room that it entered.
   const RelaySocket* receiver_ = nullptr;
+  std::string ticket_;  // For whoever enters next.
+  std::vector<ByteVector> issued_;
+  bool needs_tickets_ = false;
   bool delivered_ = false;
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include <rollback/relay_server.hpp>
 #include <rollback/relay_socket.hpp>
 #include <rollback/room.hpp>
 #include <rollback/simulator.hpp>
@@ -13,7 +14,6 @@
 #include "fuzz/support/properties.hpp"
 #include "fuzz/targets.hpp"
 #include "sockets/channel/control_stream.hpp"
-#include "sockets/relay/relay_server.hpp"
 #include "src/crypto/key_text.hpp"
 #include "src/room/invite.hpp"
 #include "src/room/room_messages.hpp"
@@ -152,8 +152,8 @@ private:
   }
 
   SimulatedNetwork network_ = must(SimulatedNetwork::create({.max_queued = 64}));
-  detail::RelayServer server_ = must(
-      detail::RelayServer::create({.max_rooms = 1, .max_members = 4}, socket(0), network_.clock()));
+  RelayServer server_ = must(RelayServer::create(
+      {.max_rooms = 1, .max_members = 4, .clock = &network_.clock()}, socket(0)));
   std::array<std::optional<Room>, 2> rooms_;
   std::optional<RelaySocket> stranger_;
 };

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string_view>
 
 #include <rollback/address.hpp>
 #include <rollback/clock.hpp>
@@ -12,6 +13,12 @@
 #include <rollback/types.hpp>
 
 namespace rollback {
+
+/// @cond
+namespace detail {
+struct RelayControl;
+}  // namespace detail
+/// @endcond
 
 /// Which room of which relay a RelaySocket enters.
 struct RelayConfig {
@@ -22,6 +29,8 @@ struct RelayConfig {
   /// How long the relay may fail to answer, at the start or later: above 0, up to 24 hours. A pause
   /// between two calls of `receive` or `poll` counts as one second at most.
   Duration timeout = std::chrono::seconds(10);
+  /// "rbticket1-...", from your backend, for a relay that asks for one. It is copied at creation.
+  std::string_view ticket{};
 };
 
 /// How far a RelaySocket or a Room has come.
@@ -64,7 +73,8 @@ public:
   /// @endcond
 
   /// Whether it is in the room yet. An error is final: ErrorCode::no_answer,
-  /// no_such_room, room_exists, room_full, relay_full, other_version or room_gone.
+  /// no_such_room, room_exists, room_full, relay_full, other_version, room_gone, or invalid_key
+  /// for a ticket.
   Result<RoomState> status() const noexcept;
 
   /// Our address in the room, which the relay never gives to another member. None until we are in.
@@ -90,6 +100,7 @@ public:
   Result<void> send_status(const Address& to) const noexcept override;
 
 private:
+  friend struct detail::RelayControl;
   class Impl;
   explicit RelaySocket(std::unique_ptr<Impl> impl) noexcept;
   std::unique_ptr<Impl> impl_;

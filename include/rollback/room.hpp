@@ -79,6 +79,9 @@ struct RoomConfig {
 
   /// The game's channels. Its clock serves the whole room, and its `max_peers` is not used.
   ChannelConfig channel{};
+
+  /// "rbticket1-...", from your backend, for a relay that asks for one. It is copied at creation.
+  std::string_view ticket{};
 };
 
 /// One machine in a room.

@@ -23,8 +23,8 @@ struct UdpStats {
 };
 
 /// Plain UDP over IPv4, IPv6 or both; in the library rollback::udp. It is movable. It starts no
-/// thread, and once bound it never blocks or allocates. It answers a peer from the address that the
-/// peer called.
+/// thread, and once bound it never allocates, and only wait() blocks. It answers a peer from the
+/// address that the peer called.
 class UdpSocket final : public NonBlockingSocket {
 public:
   /// The most bytes in a datagram that it sends or delivers.
@@ -36,6 +36,11 @@ public:
 
   /// Binds one address, and reaches peers of its IP family only. "[::]" reaches both.
   static Result<UdpSocket> bind(const Address& local);
+
+  /// As bind(), for a server with up to `max_peers` peers, 1 to 262,144. It asks for buffers of
+  /// 8 MiB. On Linux it reads and sends in batches: a datagram may wait for flush(), and a send
+  /// that fails shows only in stats().
+  static Result<UdpSocket> bind_server(const Address& local, std::size_t max_peers);
 
   /// Looks up "host:port", preferring IPv4 if this machine has a route for it. It also reads all
   /// that Address::parse does, and "[fe80::1%eth0]:7000". It may block for seconds, so call it
@@ -54,6 +59,11 @@ public:
   /// Totals since it was bound.
   [[nodiscard]] UdpStats stats() const noexcept;
 
+  /// Blocks until there is something to read, for `timeout` or a minute at most. A signal may end
+  /// it sooner. It is for a server's loop; a game has its frames to wait for.
+  void wait(Duration timeout) noexcept;
+
+  void flush() noexcept override;
   void send_to(const Address& to, Bytes datagram) noexcept override;
   void receive(std::size_t max_attempts, DatagramSink& sink) noexcept override;
   [[nodiscard]] bool is_own_address(const Address& address) const noexcept override;

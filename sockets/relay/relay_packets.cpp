@@ -20,21 +20,26 @@ struct Layout {
   [[nodiscard]] std::size_t size() const noexcept { return cookie_offset() + (cookie ? 8 : 0); }
 };
 
-std::optional<Layout> layout_of(Type type) noexcept {
-  switch (type) {
+std::optional<Layout> layout_of(const Packet& packet) noexcept {
+  switch (packet.type) {
     case Type::create:
     case Type::join:
-      return Layout{.request = true, .room = true, .cookie = true};
+      return Layout{.request = true,
+                    .room = true,
+                    .cookie = true,
+                    .payload = packet.number == protocol_version};
     case Type::ping:
     case Type::challenge:
       return Layout{.cookie = true};
     case Type::send:
     case Type::forward:
+    case Type::rules:
       return Layout{.payload = true};
     case Type::leave:
       return Layout{.room = true};
     case Type::welcome:
     case Type::refusal:
+    case Type::rules_taken:
       return Layout{};
     case Type::none:
       break;
@@ -52,16 +57,20 @@ std::optional<Packet> read_packet(Bytes bytes) noexcept {
                 .seat = codec::load_le<std::uint32_t>(bytes.data()) >> 8U,
                 .number = codec::load_le<std::uint32_t>(bytes.data() + 4),
                 .token = codec::load_le<std::uint64_t>(bytes.data() + 8)};
-  const std::optional<Layout> layout = layout_of(packet.type);
+  const std::optional<Layout> layout = layout_of(packet);
   if (!layout || (layout->request && packet.seat != request_mark)) {
     return std::nullopt;
   }
-  if (layout->request && packet.number != protocol_version) {
+  if (layout->request && !is_known_version(packet.number)) {
     return packet;
   }
-  if (layout->payload) {
-    packet.payload = bytes.subspan(header_size);
-  } else if (bytes.size() != layout->size()) {
+  if (bytes.size() < layout->size()) {
+    return std::nullopt;
+  }
+  packet.payload = bytes.subspan(layout->size());
+  const bool may_follow =
+      layout->payload && (!layout->request || packet.payload.size() == sizeof(Ticket));
+  if (!packet.payload.empty() && !may_follow) {
     return std::nullopt;
   }
   if (layout->room) {
@@ -74,12 +83,12 @@ std::optional<Packet> read_packet(Bytes bytes) noexcept {
 }
 
 std::size_t size_of(const Packet& packet) noexcept {
-  const Layout layout = layout_of(packet.type).value_or(Layout{});
+  const Layout layout = layout_of(packet).value_or(Layout{});
   return layout.size() + (layout.payload ? packet.payload.size() : 0);
 }
 
 Bytes write_packet(const Packet& packet, PacketBuffer& buffer) noexcept {
-  const Layout layout = layout_of(packet.type).value_or(Layout{});
+  const Layout layout = layout_of(packet).value_or(Layout{});
   const std::uint32_t seat = layout.request ? request_mark : packet.seat;
   codec::store_le(buffer.data(), (seat << 8U) | static_cast<std::uint32_t>(packet.type));
   codec::store_le(buffer.data() + 4, packet.number);
@@ -91,9 +100,33 @@ Bytes write_packet(const Packet& packet, PacketBuffer& buffer) noexcept {
     codec::store_le(buffer.data() + layout.cookie_offset(), packet.cookie);
   }
   if (layout.payload) {
-    std::ranges::copy(packet.payload, buffer.data() + header_size);
+    std::ranges::copy(packet.payload, buffer.data() + layout.size());
   }
   return Bytes(buffer).first(size_of(packet));
+}
+
+std::optional<Rules> read_rules(Bytes payload) noexcept {
+  if (payload.size() % 4 != 1 || payload.size() > sizeof(RulesBuffer) ||
+      payload[0] > std::byte{1}) {
+    return std::nullopt;
+  }
+  Rules rules{.locked = payload[0] == std::byte{1}};
+  for (std::size_t index = 0; index < payload.size() / 4; ++index) {
+    rules.guests[index] = codec::load_le<std::uint32_t>(&payload[1 + (4 * index)]);
+  }
+  return rules;
+}
+
+Bytes write_rules(const Rules& rules, RulesBuffer& buffer) noexcept {
+  buffer[0] = rules.locked ? std::byte{1} : std::byte{0};
+  std::size_t size = 1;
+  for (const std::uint32_t guest : rules.guests) {
+    if (guest != 0) {
+      codec::store_le(&buffer[size], guest);
+      size += 4;
+    }
+  }
+  return Bytes(buffer).first(size);
 }
 
 }  // namespace rollback::detail::relay

@@ -1,6 +1,7 @@
 #include "sockets/relay/relay_rooms.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <limits>
 
@@ -8,6 +9,13 @@
 
 namespace rollback::detail::relay {
 namespace {
+
+// A member that crashed looks like a stranger until the creator has seen its key, so even a locked
+// room lets a few wait.
+constexpr int most_waiting_when_locked = 4;
+constexpr int most_waiting_of_one_origin = 2;
+// After this, one that waits gives way to a newcomer who needs the place.
+constexpr Duration time_to_be_accepted = std::chrono::seconds(10);
 
 // One subscriber has every port of an IPv4 address, and at least a /64 of IPv6.
 Address ip_of(const Address& address) noexcept {
@@ -30,7 +38,7 @@ std::span<const OpenRoom::Place> places_of(const OpenRoom& room) noexcept {
 }  // namespace
 
 // Each member and each room can name an IP of its own, and a move briefly names one more.
-Rooms::Rooms(Arena& arena, const RelayLimits& limits) noexcept
+Rooms::Rooms(Arena& arena, const RelayServerConfig& limits) noexcept
     : limits_(limits),
       rooms_(arena, limits.max_rooms),
       ips_(arena, std::size_t{limits.max_members} + limits.max_rooms + 1),
@@ -94,12 +102,73 @@ std::optional<Refusal> Rooms::objection(bool create, const OpenRoom* room,
   return std::nullopt;
 }
 
+bool Rooms::may_wait(const OpenRoom& room, const Address& origin) const noexcept {
+  if (!room.locked) {
+    return true;
+  }
+  int waiting = 0;
+  int of_origin = 0;
+  for (const OpenRoom::Place& place : places_of(room)) {
+    if (const Member& member = seats_[place.seat]; member.is_waiting()) {
+      ++waiting;
+      of_origin += member.origin == origin ? 1 : 0;
+    }
+  }
+  return waiting < most_waiting_when_locked && of_origin < most_waiting_of_one_origin &&
+         std::ranges::count(room.barred, origin) == 0;
+}
+
+// This loop and the next go backwards, as a removal moves the last place. The creator stays, so the
+// room does too.
+void Rooms::put_out_stragglers(const OpenRoom& room, Duration now) noexcept {
+  for (std::size_t index = room.size; index-- > 0;) {
+    Member& member = seats_[room.places[index].seat];
+    if (member.is_waiting() && now - member.entered_at >= time_to_be_accepted) {
+      remove(member);
+      ++put_out_count_;
+    }
+  }
+}
+
+void Rooms::follow(OpenRoom& room, const Rules& rules) noexcept {
+  ROLLBACK_ASSERT(numbered(room, creator_number) != nullptr);
+  room.locked = rules.locked;
+  for (std::size_t index = room.size; index-- > 0;) {
+    Member& member = seats_[room.places[index].seat];
+    if (member.number == creator_number || std::ranges::count(rules.guests, member.number) > 0) {
+      member.accepted = true;
+    } else if (member.accepted) {
+      std::shift_right(room.barred.begin(), room.barred.end(), 1);
+      room.barred.front() = member.origin;
+      remove(member);
+      ++put_out_count_;
+    }
+  }
+  // Whoever shares an origin with a removed guest must still be able to come back after a crash.
+  for (const OpenRoom::Place& place : places_of(room)) {
+    if (const Member& member = seats_[place.seat]; member.accepted) {
+      std::ranges::replace(room.barred, member.origin, Address());
+    }
+  }
+}
+
 std::variant<Member*, Refusal> Rooms::admit(const Packet& request, const Address& from,
+                                            std::optional<std::uint64_t> player,
                                             Duration now) noexcept {
   ROLLBACK_ASSERT(request.type == Type::create || request.type == Type::join);
   const bool create = request.type == Type::create;
   const Address room_key = Address::from_id(request.room);
-  if (const auto refusal = objection(create, rooms_.find(room_key), ips_.find(ip_of(from)))) {
+  const Address origin = player ? Address::from_id(*player) : ip_of(from);
+  const OpenRoom* existing = rooms_.find(room_key);
+  if (!create && existing != nullptr && numbered(*existing, creator_number) != nullptr) {
+    if (existing->size == limits_.room_size || !may_wait(*existing, origin)) {
+      put_out_stragglers(*existing, now);
+    }
+    if (!may_wait(*existing, origin)) {
+      return request.number == first_version ? Refusal::room_full : Refusal::room_locked;
+    }
+  }
+  if (const auto refusal = objection(create, existing, ips_.find(ip_of(from)))) {
     return *refusal;
   }
   IpUsage& ip = ips_.find_or_add(ip_of(from));
@@ -114,7 +183,11 @@ std::variant<Member*, Refusal> Rooms::admit(const Packet& request, const Address
   }
   ++ip.members;
   const std::uint32_t seat = free_seats_[--free_count_];
+  seats_ever_used_ = std::max(seats_ever_used_, std::size_t{seat} + 1);
   room.places[room.size++] = {++room.last_number, seat};
+  const auto lane = static_cast<std::uint8_t>(std::countr_one(room.lanes_taken));
+  ROLLBACK_ASSERT(lane < largest_room);
+  room.lanes_taken |= std::uint64_t{1} << lane;
   seats_[seat] = {.room = &room,
                   .ip = &ip,
                   .address = from,
@@ -122,7 +195,13 @@ std::variant<Member*, Refusal> Rooms::admit(const Packet& request, const Address
                   .seat = seat,
                   .number = room.last_number,
                   .last_heard = now,
-                  .busy_until = now};
+                  .accepted = create,
+                  .lane = lane,
+                  .sent_until = now,
+                  .received_until = now,
+                  .origin = origin,
+                  .entered_at = now};
+  seats_[seat].share_until.fill(now);
   return &seats_[seat];
 }
 
@@ -147,6 +226,7 @@ void Rooms::remove(Member& member) noexcept {
   OpenRoom& room = *member.room;
   const auto place = std::ranges::find(room.places, member.number, &OpenRoom::Place::number);
   *place = room.places[--room.size];
+  room.lanes_taken &= ~(std::uint64_t{1} << member.lane);
   --member.ip->members;
   forget_if_unused(*member.ip);
   if (room.size == 0) {
@@ -160,7 +240,7 @@ void Rooms::remove(Member& member) noexcept {
 
 std::size_t Rooms::expire(Duration now) noexcept {
   const std::size_t before = member_count();
-  for (Member& member : seats_) {
+  for (Member& member : seats_.first(seats_ever_used_)) {
     if (member.room != nullptr &&
         (now - member.last_heard >= std::chrono::seconds(limits_.member_timeout) ||
          now - member.room->last_used >= std::chrono::seconds(limits_.room_timeout))) {

@@ -8,10 +8,10 @@
 #include <variant>
 
 #include <rollback/address.hpp>
+#include <rollback/relay_server.hpp>
 #include <rollback/types.hpp>
 
 #include "sockets/relay/keyed_table.hpp"
-#include "sockets/relay/relay_limits.hpp"
 #include "sockets/relay/relay_packets.hpp"
 #include "src/basics/arena.hpp"
 
@@ -37,10 +37,17 @@ struct OpenRoom {
   Duration last_used{};
   std::uint32_t last_number = 0;
   std::uint32_t size = 0;
-  std::array<Place, RelayLimits::largest_room> places{};
+  std::uint32_t rules_serial = 0;  // 0 until its creator has sent rules.
+  bool locked = false;
+  std::uint64_t lanes_taken = 0;  // A bit for each Member::lane.
+  std::array<Place, largest_room> places{};
+  std::array<Address, 8> barred{};  // The origins of the guests that were put out last.
 };
 
 struct Member {
+  // It may only ask the creator to let it in.
+  [[nodiscard]] bool is_waiting() const noexcept { return !accepted && room->rules_serial != 0; }
+
   OpenRoom* room = nullptr;  // Null: the seat is free.
   IpUsage* ip = nullptr;
   Address address{};  // Always one that has answered a challenge.
@@ -48,17 +55,26 @@ struct Member {
   std::uint32_t seat = 0;
   std::uint32_t number = 0;
   Duration last_heard{};
-  Duration busy_until{};  // When what it has sent so far is paid for, at the capped rate.
+  bool accepted = false;  // The creator, or a guest that its rules list.
+  std::uint8_t lane = 0;  // Below largest_room, and unique in the room.
+  // The budgets of Rates.
+  Duration sent_until{};
+  Duration received_until{};
+  std::array<Duration, largest_room> share_until{};  // By the sender's lane.
+  Address origin{};  // Its ticket's player, or else the IP that it entered from.
+  Duration entered_at{};
 };
 
 // Who is in which room, within the limits. It knows nothing of the network.
 class Rooms {
 public:
   // It is usable only if the arena has not failed.
-  Rooms(Arena& arena, const RelayLimits& limits) noexcept;
+  Rooms(Arena& arena, const RelayServerConfig& limits) noexcept;
 
   [[nodiscard]] std::size_t room_count() const noexcept { return rooms_.size(); }
   [[nodiscard]] std::size_t member_count() const noexcept { return seats_.size() - free_count_; }
+
+  [[nodiscard]] std::uint64_t put_out_count() const noexcept { return put_out_count_; }
 
   // These give null if there is no such member.
   [[nodiscard]] Member* at_seat(std::uint32_t seat, std::uint64_t token) const noexcept;
@@ -67,7 +83,10 @@ public:
 
   // `request` is a create or a join.
   std::variant<Member*, Refusal> admit(const Packet& request, const Address& from,
-                                       Duration now) noexcept;
+                                       std::optional<std::uint64_t> player, Duration now) noexcept;
+
+  // Accepts the guests that are listed, and puts out those that no longer are.
+  void follow(OpenRoom& room, const Rules& rules) noexcept;
 
   // False if the new IP has too many members.
   [[nodiscard]] bool move(Member& member, const Address& to) noexcept;
@@ -81,14 +100,18 @@ public:
 private:
   [[nodiscard]] std::optional<Refusal> objection(bool create, const OpenRoom* room,
                                                  const IpUsage* ip) const noexcept;
+  [[nodiscard]] bool may_wait(const OpenRoom& room, const Address& origin) const noexcept;
+  void put_out_stragglers(const OpenRoom& room, Duration now) noexcept;
   void forget_if_unused(IpUsage& ip) noexcept;
 
-  RelayLimits limits_;
+  RelayServerConfig limits_;
   KeyedTable<OpenRoom> rooms_;
   KeyedTable<IpUsage> ips_;
   std::span<Member> seats_;
   std::span<std::uint32_t> free_seats_;
   std::size_t free_count_;
+  std::size_t seats_ever_used_ = 0;  // They are the first ones, and only they can expire.
+  std::uint64_t put_out_count_ = 0;
 };
 
 }  // namespace rollback::detail::relay

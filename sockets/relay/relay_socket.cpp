@@ -9,7 +9,9 @@
 
 #include "codec/endian.hpp"
 #include "sockets/receive_call.hpp"
+#include "sockets/relay/relay_control.hpp"
 #include "sockets/relay/relay_packets.hpp"
+#include "sockets/relay/relay_tickets.hpp"
 #include "src/basics/allocated.hpp"
 #include "src/crypto/primitives.hpp"
 
@@ -19,7 +21,7 @@ namespace {
 static_assert(RelaySocket::overhead == detail::relay::header_size);
 
 // The messages leave out the room's id: it lets a reader in, and errors end up in logs.
-Error error_for(detail::relay::Refusal refusal) noexcept {
+Error error_for(detail::relay::Refusal refusal, std::uint32_t version) noexcept {
   using detail::relay::Refusal;
   switch (refusal) {
     case Refusal::no_such_room:
@@ -30,19 +32,28 @@ Error error_for(detail::relay::Refusal refusal) noexcept {
     case Refusal::room_full:
       return Error(ErrorCode::room_full, "the room is full");
     case Refusal::relay_full:
-      return Error(ErrorCode::relay_full, "the relay is full; try again later, or use another");
+      return Error(ErrorCode::relay_full,
+                   "the relay is full, or about to stop; try again later, or use another");
     case Refusal::address_full:
       return Error(ErrorCode::relay_full,
                    "the relay allows no more rooms or members from this IP address");
     case Refusal::room_gone:
       return Error(ErrorCode::room_gone,
-                   "the relay no longer has us in the room: it restarted, the room was idle, or we "
-                   "were silent for too long");
+                   "the relay no longer has us in the room: it restarted, the room was idle, the "
+                   "host removed us, or we were silent for too long");
+    case Refusal::room_locked:
+      return Error(ErrorCode::room_full, "the host has locked the room");
+    case Refusal::no_ticket:
+      return Error(ErrorCode::invalid_key, "the relay admits only holders of a ticket");
+    case Refusal::false_ticket:
+      return Error(ErrorCode::invalid_key, "the ticket was not issued with this relay's key");
+    case Refusal::untimely_ticket:
+      return Error(ErrorCode::invalid_key,
+                   "the ticket has expired, or expires more than a day from now; get a new one");
     case Refusal::other_version:
       break;
   }
-  return Error(ErrorCode::other_version, "the relay does not speak version ",
-               detail::relay::protocol_version,
+  return Error(ErrorCode::other_version, "the relay does not speak version ", version,
                " of the relay protocol; update the game or the relay");
 }
 
@@ -64,18 +75,37 @@ class RelaySocket::Impl final : public DatagramSink, public detail::Allocated {
   static constexpr Duration longest_counted_pause = std::chrono::seconds(1);
 
 public:
-  Impl(const RelayConfig& config, NonBlockingSocket& inner_socket) noexcept
+  Impl(const RelayConfig& config, const std::optional<detail::relay::Ticket>& ticket,
+       NonBlockingSocket& inner_socket) noexcept
       : inner(inner_socket),
         config_(config),
-        clock_(config.clock != nullptr ? *config.clock : steady_clock()) {}
+        clock_(config.clock != nullptr ? *config.clock : steady_clock()),
+        ticket_(ticket) {}
 
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
 
   ~Impl() override {
-    if (number != 0 || cookie_) {
-      transmit({.type = Type::leave, .token = token_, .room = config_.room});
-      inner.flush();
+    if (goodbyes_left_.value_or(1) > 0) {
+      say_goodbye();
+    }
+  }
+
+  // The first goodbye waits, so that it does not overtake our last datagrams.
+  void leave() noexcept {
+    if (!goodbyes_left_) {
+      goodbyes_left_ = 3;
+      next_request_ = now_ + retry_interval;
+      failure = failure.value_or(Error(ErrorCode::room_gone, "we have left the room"));
+    }
+  }
+
+  void set_rules(const detail::relay::Rules& rules) noexcept {
+    if (rules_serial_ == 0 || rules != rules_) {
+      rules_ = rules;
+      ++rules_serial_;
+      rules_due_ = Duration::min();
+      send_rules_if_due();
     }
   }
 
@@ -118,6 +148,10 @@ public:
     inner.receive(max_attempts, *this);
     if (!failure) {
       run_timers();
+    } else if (goodbyes_left_.value_or(0) > 0 && now_ >= next_request_) {
+      --*goodbyes_left_;
+      next_request_ = now_ + retry_interval;
+      say_goodbye();
     }
     call_.end();
   }
@@ -149,6 +183,9 @@ private:
         return true;
       case Type::refusal:
         return on_refusal(static_cast<detail::relay::Refusal>(packet.number));
+      case Type::rules_taken:
+        rules_due_ = packet.number == rules_serial_ ? Duration::max() : rules_due_;
+        return rules_serial_ != 0;
       default:
         return false;
     }
@@ -193,6 +230,8 @@ private:
   // After our address changes, each datagram that we sent brings the same challenge. Only a new
   // cookie is answered at once, and at most one in each receive.
   void on_challenge(const Packet& packet) noexcept {
+    version_ =
+        std::clamp(packet.number, detail::relay::first_version, detail::relay::protocol_version);
     if (std::exchange(cookie_, packet.cookie) != packet.cookie) {
       next_request_ = now_;
     }
@@ -205,7 +244,7 @@ private:
     if (number != 0 && refusal != Refusal::room_gone && !move_refused) {
       return false;
     }
-    failure = error_for(refusal);
+    failure = error_for(refusal, version_);
     return true;
   }
 
@@ -225,13 +264,15 @@ private:
       return;
     }
     if (now_ < next_request_) {
+      send_rules_if_due();
       return;
     }
     Packet request{
         .type = Type::ping, .seat = seat_, .token = token_, .cookie = cookie_.value_or(0)};
     if (number == 0) {
       request.type = config_.create ? Type::create : Type::join;
-      request.number = detail::relay::protocol_version;
+      request.number = version_;
+      request.payload = ticket_ ? Bytes(*ticket_) : Bytes();  // Version 1 leaves it out.
       request.room = config_.room;
     }
     transmit(request);
@@ -240,12 +281,36 @@ private:
     next_request_ = now_ + retry_interval;
   }
 
+  void send_rules_if_due() noexcept {
+    if (now_ < rules_due_ || number == 0 || failure || version_ == detail::relay::first_version) {
+      return;
+    }
+    rules_due_ = now_ + retry_interval;
+    detail::relay::RulesBuffer payload{};
+    transmit({.type = Type::rules,
+              .seat = seat_,
+              .number = rules_serial_,
+              .token = token_,
+              .payload = detail::relay::write_rules(rules_, payload)});
+    inner.flush();
+  }
+
+  void say_goodbye() noexcept {
+    if (number != 0 || cookie_) {
+      transmit({.type = Type::leave, .token = token_, .room = config_.room});
+      inner.flush();
+    }
+  }
+
   void transmit(const Packet& packet) noexcept {
     inner.send_to(config_.relay, detail::relay::write_packet(packet, buffer_));
   }
 
   RelayConfig config_;
   const Clock& clock_;
+  std::optional<detail::relay::Ticket> ticket_;
+  // Every relay speaks the first version, and its challenge says whether it speaks a later one.
+  std::uint32_t version_ = detail::relay::first_version;
   std::uint64_t token_ = random_relay_token();
   std::uint32_t seat_ = 0;
   std::optional<std::uint64_t> cookie_;  // Of a challenge that no welcome has followed yet.
@@ -256,6 +321,11 @@ private:
   Duration next_request_ = Duration::min();
   Duration unanswered_for_{};
   bool awaiting_answer_ = false;
+
+  detail::relay::Rules rules_;
+  std::uint32_t rules_serial_ = 0;
+  Duration rules_due_ = Duration::max();
+  std::optional<int> goodbyes_left_;  // Set once we are leaving.
 
   detail::ReceiveCall call_;
   detail::relay::PacketBuffer buffer_{};
@@ -276,11 +346,27 @@ Result<RelaySocket> RelaySocket::create(const RelayConfig& config,
   if (const Result<void> started = detail::start_sodium(); !started) {
     return started.error();
   }
-  std::unique_ptr<Impl> impl(new (std::nothrow) Impl(config, inner));
+  std::optional<detail::relay::Ticket> ticket;
+  if (!config.ticket.empty()) {
+    const Result<detail::relay::Ticket> parsed = detail::relay::parse_ticket(config.ticket);
+    if (!parsed) {
+      return parsed.error();
+    }
+    ticket = *parsed;
+  }
+  std::unique_ptr<Impl> impl(new (std::nothrow) Impl(config, ticket, inner));
   if (impl == nullptr) {
     return Error(ErrorCode::out_of_memory, "there is no memory for a relay socket");
   }
   return RelaySocket(std::move(impl));
+}
+
+void detail::RelayControl::set_rules(RelaySocket& socket, const relay::Rules& rules) noexcept {
+  socket.impl_->set_rules(rules);
+}
+
+void detail::RelayControl::leave(RelaySocket& socket) noexcept {
+  socket.impl_->leave();
 }
 
 Address RelaySocket::creator() noexcept {

@@ -19,6 +19,8 @@ namespace rollback::detail {
 // (IP_PKTINFO, and IPV6_PKTINFO of RFC 3542). asio has no such calls.
 class PacketInfo {
 public:
+  struct Message;
+
   // False if the system cannot do it.
   bool enable(Udp::socket& socket, Address::Kind family) noexcept {
     handle_ = socket.native_handle();
@@ -35,7 +37,7 @@ public:
 #endif
   }
 
-  // Returns the size. `called` stays as it is if the system does not tell.
+  // Returns the size. `called` is none if the system does not tell.
   std::size_t receive(std::span<std::byte> buffer, Udp::endpoint& from, Address& called,
                       asio::error_code& error) const noexcept {
     Message message(buffer, from);
@@ -50,6 +52,25 @@ public:
       error = last_error();
       return 0;
     }
+    called = called_in(message);
+    return static_cast<std::size_t>(size);
+  }
+
+  [[nodiscard]] asio::error_code send(Bytes datagram, Udp::endpoint to,
+                                      const Address& from) const noexcept {
+    Message message({const_cast<std::byte*>(datagram.data()), datagram.size()}, to);
+    set_source(message, from);
+#ifdef _WIN32
+    DWORD size = 0;
+    const bool failed = WSASendMsg(handle_, &message.header, 0, &size, nullptr, nullptr) != 0;
+#else
+    const bool failed = sendmsg(handle_, &message.header, 0) < 0;
+#endif
+    return failed ? last_error() : asio::error_code();
+  }
+
+  static Address called_in(Message& message) noexcept {
+    Address called;
     for (Item* item = message.first_item(); item != nullptr; item = message.item_after(item)) {
       if (item->cmsg_level == IPPROTO_IP && item->cmsg_type == IP_PKTINFO) {
         const auto info = content_of<in_pktinfo>(item);
@@ -62,12 +83,10 @@ public:
         called = Address::from_ipv6(ip, 0, link_local ? info.ipi6_ifindex : 0);
       }
     }
-    return static_cast<std::size_t>(size);
+    return called;
   }
 
-  [[nodiscard]] asio::error_code send(Bytes datagram, Udp::endpoint to,
-                                      const Address& from) const noexcept {
-    Message message({const_cast<std::byte*>(datagram.data()), datagram.size()}, to);
+  static void set_source(Message& message, const Address& from) noexcept {
     if (from.kind() == Address::Kind::ipv4) {
       in_pktinfo info{};
 #ifdef _WIN32
@@ -82,13 +101,6 @@ public:
       info.ipi6_ifindex = from.scope();
       message.set_item(IPPROTO_IPV6, IPV6_PKTINFO, info);
     }
-#ifdef _WIN32
-    DWORD size = 0;
-    const bool failed = WSASendMsg(handle_, &message.header, 0, &size, nullptr, nullptr) != 0;
-#else
-    const bool failed = sendmsg(handle_, &message.header, 0) < 0;
-#endif
-    return failed ? last_error() : asio::error_code();
   }
 
 private:
@@ -99,6 +111,7 @@ private:
   using Handle = SOCKET;
   using Item = WSACMSGHDR;
 
+public:
   struct Message {
     Message(std::span<std::byte> bytes, Udp::endpoint& remote) noexcept
         : data{static_cast<ULONG>(bytes.size()), reinterpret_cast<char*>(bytes.data())} {
@@ -122,6 +135,7 @@ private:
     WSAMSG header{};
   };
 
+private:
   static void* data_of(Item* item) noexcept { return WSA_CMSG_DATA(item); }
   static asio::error_code last_error() noexcept {
     return {WSAGetLastError(), asio::error::get_system_category()};
@@ -132,6 +146,7 @@ private:
   using Handle = int;
   using Item = cmsghdr;
 
+public:
   struct Message {
     Message(std::span<std::byte> bytes, Udp::endpoint& remote) noexcept
         : data{bytes.data(), bytes.size()} {
@@ -156,6 +171,7 @@ private:
     msghdr header{};
   };
 
+private:
   static void* data_of(Item* item) noexcept { return CMSG_DATA(item); }
   static asio::error_code last_error() noexcept {
     return {errno, asio::error::get_system_category()};

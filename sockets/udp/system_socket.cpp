@@ -15,6 +15,10 @@
 #include "sockets/udp/packet_info.hpp"
 #include "src/basics/allocated.hpp"
 
+#ifdef __linux__
+#include "sockets/udp/datagram_batches.hpp"
+#endif
+
 #ifndef _WIN32
 #include <fcntl.h>
 #include <net/if.h>
@@ -146,6 +150,12 @@ public:
     if (!error) {
       local_ = to_address(socket_.local_endpoint(error));
     }
+#ifdef __linux__
+    if (!error && buffers.batched) {
+      batches_.reset(new (std::nothrow) DatagramBatches(socket_.native_handle(), local_));
+      error = batches_ != nullptr ? error : asio::error::no_memory;
+    }
+#endif
     return error;
   }
 
@@ -153,6 +163,12 @@ public:
 
   Sending send(const Address& to, Bytes datagram, const Address& from) noexcept override {
     const Udp::endpoint remote = to_endpoint(to, local_.kind());
+#ifdef __linux__
+    if (batches_ != nullptr) {
+      batches_->queue(remote, datagram, from);
+      return {};
+    }
+#endif
     if (from != Address()) {
       return sending_of(packet_info_.send(datagram, remote, from));
     }
@@ -161,9 +177,31 @@ public:
     return sending_of(error);
   }
 
+  [[nodiscard]] bool is_batched() const noexcept override {
+#ifdef __linux__
+    return batches_ != nullptr;
+#else
+    return false;
+#endif
+  }
+
+  std::size_t flush() noexcept override {
+#ifdef __linux__
+    if (batches_ != nullptr) {
+      return batches_->flush();
+    }
+#endif
+    return 0;
+  }
+
   // asio would throw for a sender address longer than sockaddr_in6, which IP never gives.
   // NOLINTNEXTLINE(bugprone-exception-escape)
   Reading read() noexcept override {
+#ifdef __linux__
+    if (batches_ != nullptr) {
+      return batches_->read();
+    }
+#endif
     Udp::endpoint from = to_endpoint(local_, local_.kind());  // Of the size that will come.
     Address called;
     asio::error_code error;
@@ -185,6 +223,11 @@ public:
   }
 
   void wait(Duration timeout) noexcept override {
+#ifdef __linux__
+    if (batches_ != nullptr && batches_->has_unread()) {
+      return;
+    }
+#endif
     pollfd wanted{socket_.native_handle(), POLLIN, 0};
     const auto milliseconds = static_cast<int>(timeout / std::chrono::milliseconds(1));
 #ifdef _WIN32
@@ -215,6 +258,9 @@ private:
   PacketInfo packet_info_;
   bool has_packet_info_ = false;
   std::array<std::byte, read_buffer_size> buffer_{};
+#ifdef __linux__
+  std::unique_ptr<DatagramBatches> batches_;
+#endif
 };
 
 }  // namespace

@@ -25,6 +25,7 @@ struct Sending {
 struct BufferSizes {
   int receive = 256 * 1024;  // Holds the burst that piles up during a long frame.
   int send = 0;
+  bool batched = false;  // Where the system can, reads and sends wait in buffers of ours too.
 };
 
 // The operating system's side of a UdpSocket. It keeps asio inside one translation unit.
@@ -36,6 +37,11 @@ public:
 
   // `to` is of a family that the socket reaches. `from` is none, or a Reading's `called`.
   virtual Sending send(const Address& to, Bytes datagram, const Address& from = {}) noexcept = 0;
+
+  [[nodiscard]] virtual bool is_batched() const noexcept = 0;
+
+  // Sends what is batched, and returns how many of the sends since the last call failed after all.
+  virtual std::size_t flush() noexcept = 0;
 
   virtual Reading read() noexcept = 0;
 

@@ -31,6 +31,7 @@ Result<void> UdpPort::open(const Address& local, const BufferSizes& buffers) {
   }
   system_ = std::move(*system);
   local_ = system_->local_address();
+  batched_ = system_->is_batched();
   return {};
 }
 
@@ -48,6 +49,10 @@ void UdpPort::send_to(const Address& to, Bytes datagram) noexcept {
     ++stats_.oversize;
     return;
   }
+  if (batched_) {
+    send_batched(to, datagram);
+    return;
+  }
   const Duration now = steady_clock().now();
   RecentPeer& peer = peers_.use(to, now);
   const Address from = peer.on_send(now);
@@ -60,15 +65,31 @@ void UdpPort::send_to(const Address& to, Bytes datagram) noexcept {
   ++(peer.last_send ? stats_.sent : stats_.send_errors);
 }
 
+void UdpPort::send_batched(const Address& to, Bytes datagram) noexcept {
+  const Address from = heard_at_ ? peers_.use(to, *heard_at_).on_send(*heard_at_) : Address();
+  system_->send(to, datagram, from);
+  ++stats_.sent;
+}
+
 void UdpPort::receive(std::size_t max_attempts, DatagramSink& sink) noexcept {
-  const auto read = [this] {
+  bool has_time = false;
+  const auto read = [&] {
     const Reading reading = system_->read();
     if (reading.called != Address()) {
-      peers_.use(reading.from, steady_clock().now()).on_heard(reading.called);
+      if (!std::exchange(has_time, true)) {
+        heard_at_ = steady_clock().now();
+      }
+      peers_.use(reading.from, *heard_at_).on_heard(reading.called);
     }
     return reading;
   };
   drain(read, max_attempts, sink, stats_);
+}
+
+void UdpPort::flush() noexcept {
+  const std::size_t refused = system_->flush();
+  stats_.sent -= refused;
+  stats_.send_errors += refused;
 }
 
 Result<void> UdpPort::send_status(const Address& to) const noexcept {

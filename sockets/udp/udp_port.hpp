@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 
 #include <rollback/udp_socket.hpp>
 
@@ -10,7 +11,7 @@
 
 namespace rollback::detail {
 
-// What is behind a UdpSocket, and behind `rollback relay`, which also waits on it.
+// What is behind a UdpSocket.
 class UdpPort : public NonBlockingSocket {
 public:
   // Enough for a game.
@@ -29,15 +30,21 @@ public:
 
   void send_to(const Address& to, Bytes datagram) noexcept final;
   void receive(std::size_t max_attempts, DatagramSink& sink) noexcept final;
+  void flush() noexcept final;
   Result<void> send_status(const Address& to) const noexcept final;
 
 private:
+  // It has no result to keep for send_status(), and so mostly needs neither the clock nor `peers_`.
+  void send_batched(const Address& to, Bytes datagram) noexcept;
   [[nodiscard]] bool reaches(const Address& to) const noexcept;
 
   std::unique_ptr<SystemSocket> system_;
   RecentPeers peers_;
   Address local_;
   UdpStats stats_;
+  std::optional<Duration>
+      heard_at_;  // The last receive that learned which of our addresses was called.
+  bool batched_ = false;
 };
 
 }  // namespace rollback::detail

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <chrono>
 #include <new>
 #include <utility>
 
@@ -5,10 +7,25 @@
 
 #include "sockets/udp/udp_port.hpp"
 #include "src/basics/allocated.hpp"
+#include "src/basics/checks.hpp"
 
 namespace rollback {
 
-struct UdpSocket::Impl final : detail::UdpPort, detail::Allocated {};
+struct UdpSocket::Impl final : detail::UdpPort, detail::Allocated {
+  using UdpPort::UdpPort;
+
+  static Result<UdpSocket> bind(const Address& local, std::size_t peer_capacity,
+                                const detail::BufferSizes& buffers) {
+    std::unique_ptr<Impl> impl(new (std::nothrow) Impl(peer_capacity));
+    if (impl == nullptr) {
+      return detail::no_memory_for_udp();
+    }
+    if (const Result<void> opened = impl->open(local, buffers); !opened) {
+      return opened.error();
+    }
+    return UdpSocket(std::move(impl));
+  }
+};
 
 Result<UdpSocket> UdpSocket::bind(std::uint16_t port) {
   Result<UdpSocket> both = bind(Address::from_ipv6({}, port));
@@ -20,14 +37,18 @@ Result<UdpSocket> UdpSocket::bind(std::uint16_t port) {
 }
 
 Result<UdpSocket> UdpSocket::bind(const Address& local) {
-  std::unique_ptr<Impl> impl(new (std::nothrow) Impl);
-  if (impl == nullptr) {
-    return detail::no_memory_for_udp();
+  return Impl::bind(local, Impl::default_peer_capacity, {});
+}
+
+Result<UdpSocket> UdpSocket::bind_server(const Address& local, std::size_t max_peers) {
+  if (const Result<void> checked =
+          detail::check_range("max_peers", max_peers, 1, 262144, ErrorCode::invalid_argument);
+      !checked) {
+    return checked.error();
   }
-  if (const Result<void> opened = impl->open(local); !opened) {
-    return opened.error();
-  }
-  return UdpSocket(std::move(impl));
+  // With room to spare, peers do not push each other out.
+  return Impl::bind(local, std::max(4 * max_peers, Impl::default_peer_capacity),
+                    {.receive = 8 << 20, .send = 8 << 20, .batched = true});
 }
 
 UdpSocket::UdpSocket(std::unique_ptr<Impl> impl) noexcept : impl_(std::move(impl)) {}
@@ -45,6 +66,15 @@ UdpStats UdpSocket::stats() const noexcept {
 
 bool UdpSocket::is_own_address(const Address& address) const noexcept {
   return detail::is_spelling_of(address, impl_->local_address());
+}
+
+void UdpSocket::wait(Duration timeout) noexcept {
+  impl_->wait(std::chrono::ceil<std::chrono::milliseconds>(
+      std::clamp<Duration>(timeout, Duration::zero(), std::chrono::minutes(1))));
+}
+
+void UdpSocket::flush() noexcept {
+  impl_->flush();
 }
 
 void UdpSocket::send_to(const Address& to, Bytes datagram) noexcept {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sockets/channel/control_stream.hpp"
+#include "sockets/relay/relay_control.hpp"
 #include "src/basics/assert.hpp"
 #include "src/basics/checks.hpp"
 #include "src/room/invite.hpp"
@@ -62,7 +63,8 @@ Result<void> RoomCore::open(const RoomConfig& config, NonBlockingSocket& inner) 
   }
   if (opened) {
     opened =
-        place(relay, RelaySocket::create({config.relay, room, is_host(), clock_, timeout_}, inner));
+        place(relay, RelaySocket::create(
+                         {config.relay, room, is_host(), clock_, timeout_, config.ticket}, inner));
   }
   if (opened) {
     paths.emplace(*relay, static_cast<DatagramSink&>(*this), *clock_);
@@ -95,6 +97,7 @@ void RoomCore::run() noexcept {
 void RoomCore::leave_if_failed() noexcept {
   if (failure_) {
     leave();
+    RelayControl::leave(*relay);
   }
 }
 

@@ -1,8 +1,10 @@
 #include "src/room/room_host.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "sockets/channel/control_stream.hpp"
+#include "sockets/relay/relay_control.hpp"
 #include "src/basics/assert.hpp"
 #include "src/basics/checks.hpp"
 #include "src/crypto/primitives.hpp"
@@ -47,6 +49,7 @@ Result<void> RoomHost::remove(const Address& member) noexcept {
   }
   // The next poll finds it without a link and drops it, as the game may be looping over `members`.
   part_from(member, Parting::removed);
+  has_removed_ = true;
   return {};
 }
 
@@ -97,11 +100,32 @@ void RoomHost::tend_members() noexcept {
       drop(guest);
     }
   }
+  tell_relay();  // Before any guest hears of a new one, and calls it.
   for (std::optional<Guest>& guest : places()) {
     if (guest && guest->admitted) {
       update(*guest);
     }
   }
+}
+
+// That a guest left or fell silent is no reason for new rules: if it was we who paused, the guests
+// may still be in a match with each other.
+void RoomHost::tell_relay() noexcept {
+  relay::Rules rules{.locked = locked_};
+  static_assert(max_room_members <= relay::largest_room);
+  bool changed = std::exchange(has_removed_, false) || locked_ != relay_rules_.locked;
+  std::size_t count = 0;
+  for (const RoomMember& guest : members.items().subspan(1)) {
+    const Address relayed = envelope->network_address(guest.address.id()).value_or(Address());
+    const auto number = static_cast<std::uint32_t>(relayed.id());
+    rules.guests[count++] = number;
+    changed =
+        changed || std::ranges::find(relay_rules_.guests, number) == relay_rules_.guests.end();
+  }
+  if (changed) {
+    relay_rules_ = rules;
+  }
+  RelayControl::set_rules(*relay, relay_rules_);
 }
 
 bool RoomHost::tend(Guest& guest) noexcept {

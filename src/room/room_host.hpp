@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "sockets/relay/relay_packets.hpp"
 #include "src/room/room_core.hpp"
 
 namespace rollback::detail {
@@ -36,6 +37,7 @@ private:
   void tend_members() noexcept override;
   [[nodiscard]] bool tend(Guest& guest) noexcept;  // Returns whether it stays.
   void update(Guest& guest) noexcept;
+  void tell_relay() noexcept;
   void drop(std::optional<Guest>& guest) noexcept;
   [[nodiscard]] RosterMessage roster() const noexcept;
   [[nodiscard]] std::span<std::optional<Guest>> places() noexcept {
@@ -46,7 +48,9 @@ private:
   std::uint64_t roster_version_ = 1;
   std::uint32_t match_ended_ = 0;
   bool locked_ = false;
-  int knocks_opened_ = 0;  // In this poll.
+  relay::Rules relay_rules_;
+  bool has_removed_ = false;  // Since the rules last changed.
+  int knocks_opened_ = 0;     // In this poll.
 };
 
 }  // namespace rollback::detail

@@ -3,7 +3,8 @@
 #include <deque>
 #include <map>
 
-#include "sockets/relay/relay_server.hpp"
+#include <rollback/relay_server.hpp>
+
 #include "tests/c/machines.hpp"
 #include "tests/support/results.hpp"
 
@@ -96,8 +97,8 @@ struct Relayed final : NonBlockingSocket, Clock {
 
   Duration time{};
   Hub hub;
-  detail::RelayServer server =
-      test::must(detail::RelayServer::create({.max_rooms = 4, .max_members = 16}, *this, *this));
+  RelayServer server =
+      test::must(RelayServer::create({.max_rooms = 4, .max_members = 16, .clock = this}, *this));
   World world;
 };
 

@@ -9,9 +9,9 @@
 
 #include <doctest/doctest.h>
 
+#include <rollback/relay_server.hpp>
 #include <rollback/rollback.hpp>
 
-#include "sockets/relay/relay_server.hpp"
 #include "src/basics/allocated.hpp"
 #include "tests/hooks/game_heap.hpp"
 #include "tests/support/command.hpp"
@@ -204,9 +204,9 @@ TEST_CASE("a room, its relay and its match live in the game's memory") {
   check_memory(Api::cpp, GlobalHeap::borrowed, [&](const auto& all_alive) {
     Wires wires;
     config.channel.clock = &wires.network.clock();
-    detail::RelayServer relay = got(detail::RelayServer::create(
-        {.max_rooms = 2, .max_members = 4}, *got(wires.network.add_socket(config.relay)),
-        wires.network.clock()));
+    RelayServer relay =
+        got(RelayServer::create({.max_rooms = 2, .max_members = 4, .clock = config.channel.clock},
+                                *got(wires.network.add_socket(config.relay))));
     Room host = got(Room::host(config, identities[0], wires.first));
     Room guest = got(Room::join(config, identities[1], host.invite(), wires.second));
     for (int polls = 0; guest.members().size() < 2; ++polls) {

@@ -26,10 +26,7 @@ set(forbidden src/session>codec src/session>src/protocol/v2 src/session>src/prot
 set(allowed
   tools>codec
   # The command reads and prints text by the library's rules.
-  tools>src/basics/numbers.hpp tools>src/basics/pasted_text.hpp tools>src/basics/printable.hpp
-  # `rollback relay` is the relay server's only interface.
-  tools>sockets/relay/relay_limits.hpp tools>sockets/relay/relay_server.hpp
-  tools>sockets/udp/udp_port.hpp)
+  tools>src/basics/numbers.hpp tools>src/basics/pasted_text.hpp tools>src/basics/printable.hpp)
 
 # Sets `result` to whether `list` has a pair for this include.
 function(is_listed result list file header)

@@ -1,6 +1,6 @@
+#include <rollback/relay_server.hpp>
 #include <rollback/room.hpp>
 
-#include "sockets/relay/relay_server.hpp"
 #include "tests/sockets/ice/rig.hpp"
 
 namespace rollback::test {
@@ -44,8 +44,7 @@ struct Shortcutter {
 
 TEST_CASE("a room carries ICE descriptions, and then needs its relay no more") {
   UdpSocket relay_socket = bind_to("127.0.0.1:0");
-  detail::RelayServer relay = must(detail::RelayServer::create({.max_rooms = 1, .max_members = 2},
-                                                               relay_socket, steady_clock()));
+  RelayServer relay = must(RelayServer::create({.max_rooms = 1, .max_members = 2}, relay_socket));
   const RoomConfig config{.relay = relay_socket.local_address()};
   Shortcutter host;
   Shortcutter guest;

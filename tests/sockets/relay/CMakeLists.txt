@@ -1,4 +1,4 @@
-rollback_add_test(relay match_test.cpp server_test.cpp socket_test.cpp)
+rollback_add_test(relay match_test.cpp public_relay_test.cpp server_test.cpp socket_test.cpp)
 rollback_test_v2_too(relay)
 target_link_libraries(relay_tests PRIVATE rollback::relay)
 if(TARGET rollback_tool AND TARGET rollback::udp)
@@ -6,6 +6,8 @@ if(TARGET rollback_tool AND TARGET rollback::udp)
   target_sources(relay_tests PRIVATE command_test.cpp)
   target_link_libraries(relay_tests PRIVATE rollback::udp)
   target_compile_definitions(relay_tests PRIVATE "ROLLBACK_TOOL=\"$<TARGET_FILE:rollback_tool>\"")
+  target_compile_definitions(relay_tests
+    PRIVATE $<$<BOOL:$<TARGET_PROPERTY:rollback_tool,ROLLBACK_HAS_METRICS>>:ROLLBACK_HAS_METRICS>)
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     target_sources(relay_tests PRIVATE ipv6_only_test.cpp)
     add_test(NAME relay_ipv6_only COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/ipv6_only.sh"

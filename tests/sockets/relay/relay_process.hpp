@@ -50,9 +50,7 @@ public:
     }
     close(ends[1]);
     output_ = ends[0];
-    for (char next = 0; read(output_, &next, 1) == 1 && next != '\n';) {
-      first_line_ += next;
-    }
+    first_line_ = next_line();
   }
 
   RelayProcess(const RelayProcess&) = delete;
@@ -68,11 +66,21 @@ public:
 
   [[nodiscard]] const std::string& first_line() const { return first_line_; }
 
+  [[nodiscard]] pid_t pid() const { return pid_; }
+
+  [[nodiscard]] std::string next_line() const {
+    std::string line;
+    for (char next = 0; read(output_, &next, 1) == 1 && next != '\n';) {
+      line += next;
+    }
+    return line;
+  }
+
   [[nodiscard]] Result<Address> address() const {
     return Address::parse(first_line_.substr(first_line_.rfind(' ') + 1));
   }
 
-  // Call it once.
+  // Call it once. With signal 0, it only waits for the end.
   Ending stop(int signal = SIGTERM) {
     kill(pid_, signal);
     Ending ending;

@@ -9,10 +9,10 @@
 #include <string>
 #include <string_view>
 
+#include <rollback/relay_server.hpp>
 #include <rollback/relay_socket.hpp>
 #include <rollback/simulator.hpp>
 
-#include "sockets/relay/relay_server.hpp"
 #include "tests/sockets/inbox.hpp"
 #include "tests/support/results.hpp"
 
@@ -57,17 +57,16 @@ class RelayWorld {
 public:
   static constexpr std::uint64_t room = 77;
 
-  explicit RelayWorld(const detail::RelayLimits& limits = {.max_rooms = 64, .max_members = 256},
+  explicit RelayWorld(const RelayServerConfig& limits = {.max_rooms = 64, .max_members = 256},
                       const SimulatorConfig& config = {})
       : network(must(SimulatedNetwork::create(config))),
         limits_(limits),
         server_socket_(&add_socket(relay)) {
+    limits_.clock = limits_.unix_clock = &network.clock();
     restart();
   }
 
-  void restart() {
-    server.emplace(must(detail::RelayServer::create(limits_, *server_socket_, network.clock())));
-  }
+  void restart() { server.emplace(must(RelayServer::create(limits_, *server_socket_))); }
 
   // With no address given, it is at an IP of its own.
   NonBlockingSocket& add_socket(const Address& at = {}) {
@@ -78,9 +77,12 @@ public:
   RelayClient& add(bool create, std::uint64_t room_id = room, const Address& at = {}) {
     RelayClient& client = clients.emplace_back();
     client.nat.outside = &add_socket(at);
-    client.socket.emplace(must(RelaySocket::create(
-        {.relay = relay, .room = room_id, .create = create, .clock = &network.clock()},
-        client.nat)));
+    client.socket.emplace(must(RelaySocket::create({.relay = relay,
+                                                    .room = room_id,
+                                                    .create = create,
+                                                    .clock = &network.clock(),
+                                                    .ticket = ticket},
+                                                   client.nat)));
     return client;
   }
 
@@ -114,12 +116,13 @@ public:
   }
 
   const Address relay = endpoint("192.0.2.1:7500");
+  std::string ticket;  // For the clients that are added next.
   SimulatedNetwork network;
-  std::optional<detail::RelayServer> server;
+  std::optional<RelayServer> server;
   std::deque<RelayClient> clients;
 
 private:
-  detail::RelayLimits limits_;
+  RelayServerConfig limits_;
   NonBlockingSocket* server_socket_;
   std::uint64_t last_id_ = 1000;
 };

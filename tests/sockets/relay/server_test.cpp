@@ -7,6 +7,7 @@
 
 #include <doctest/doctest.h>
 
+#include "sockets/relay/relay_control.hpp"
 #include "sockets/relay/relay_packets.hpp"
 #include "src/basics/random.hpp"
 #include "tests/sockets/relay/relay_world.hpp"
@@ -78,7 +79,7 @@ TEST_CASE("the relay's packets are as documented") {
   RawClient guest(world);
   const std::string create = "\xA1RLY\1\0\0\0hosttokn_theroom"s;
   const std::string challenge = host.exchange(create + "nocookie").at(0);
-  CHECK(challenge.substr(0, 16) == "\xB1\0\0\0\0\0\0\0hosttokn"s);
+  CHECK(challenge.substr(0, 16) == "\xB1\0\0\0\2\0\0\0hosttokn"s);
   CHECK(host.exchange(create + challenge.substr(16)) == Texts{"\xB2\0\0\0\1\0\0\0hosttokn"s});
   const std::string join = "\xA2RLY\1\0\0\0guesttok_theroom"s;
   const std::string cookie = guest.exchange(join + "nocookie").at(0).substr(16);
@@ -90,7 +91,7 @@ TEST_CASE("the relay's packets are as documented") {
   CHECK(guest.exchange(ping) == Texts{"\xB2\1\0\0\2\0\0\0guesttok"s});
   CHECK(guest.exchange("\xA5\0\0\0\0\0\0\0guesttok_theroom"s).empty());
   CHECK(guest.exchange(ping) == Texts{"\xB3\0\0\0\7\0\0\0guesttok"s});
-  CHECK(guest.exchange("\xA2RLY\2\0\0\0guesttok of any length"s) ==
+  CHECK(guest.exchange("\xA2RLY\3\0\0\0guesttok of any length"s) ==
         Texts{"\xB3\0\0\0\1\0\0\0guesttok"s});
 }
 
@@ -123,7 +124,7 @@ TEST_CASE("the relay never answers with more than it was sent") {
   for (unsigned type = 0xA0; type <= 0xB5; ++type) {
     for (const std::string& header :
          {wire(send_as(welcome, 1, "")), wire(send_as({}, 1, "")), wire(request_to(Type::join, 6)),
-          wire({.type = Type::join, .number = 2})}) {
+          wire({.type = Type::join, .number = 2}), wire({.type = Type::join, .number = 3})}) {
       for (std::size_t size = 0; size <= 40; ++size) {
         std::string packet = static_cast<char>(type) + header.substr(1);
         packet.resize(size);
@@ -138,6 +139,39 @@ TEST_CASE("the relay never answers with more than it was sent") {
   }
   CHECK(answered > 50);
   CHECK(member.waiting().empty());
+}
+
+TEST_CASE("the relay takes rules only from a room's creator, and only newer ones") {
+  using namespace std::string_literals;
+  RelayWorld world;
+  RawClient host(world);
+  RawClient guest(world);
+  const Packet hosting = host.ask_with_cookie(request_to(Type::create, 5));
+  const Packet visiting = guest.ask_with_cookie(request_to(Type::join, 6));
+  const auto rules = [](const Packet& welcome, std::uint32_t serial, const std::string& payload) {
+    Packet packet = send_as(welcome, serial, payload);
+    packet.type = Type::rules;
+    return wire(packet);
+  };
+  CHECK(host.exchange("\xA6\0\0\0\2\0\0\0\5\0\0\0\0\0\0\0\1\2\0\0\0"s) ==
+        Texts{"\xB5\0\0\0\2\0\0\0\5\0\0\0\0\0\0\0"s});
+  CHECK(host.exchange(rules(hosting, 1, "\0"s)).size() == 1);
+  CHECK(guest.exchange(rules(visiting, 3, "\0"s)).empty());
+  guest.exchange(rules(hosting, 3, "\0"s));  // The token, but not the address.
+  for (const std::string& bad : {""s, "\2"s, "\0\0"s, std::string(193, '\0')}) {
+    CHECK(host.exchange(rules(hosting, 3, bad)).empty());
+  }
+  CHECK(world.server->stats().members == 2);
+
+  // One origin gets two of a locked room's places, and version 1 a reason that it knows.
+  RawClient stranger(world);
+  CHECK(stranger.ask_with_cookie(request_to(Type::join, 7)).type == Type::welcome);
+  CHECK(stranger.ask_with_cookie(request_to(Type::join, 8)).type == Type::welcome);
+  const Packet refusal = stranger.ask_with_cookie(request_to(Type::join, 9));
+  CHECK((refusal.type == Type::refusal && Refusal{refusal.number} == Refusal::room_full));
+
+  host.exchange(rules(hosting, 3, "\0"s));
+  CHECK(world.server->stats().members_removed == 1);
 }
 
 TEST_CASE("the relay forwards nothing between rooms") {
@@ -219,6 +253,32 @@ TEST_CASE("a relay socket believes only packets from the relay that bear its tok
   CHECK(client.stats().rejected == 5);
   tell(fake, {.type = Type::refusal, .number = other_version, .token = token});
   CHECK(fails_with(client.status(), ErrorCode::other_version, "version 1"));
+}
+
+TEST_CASE("a relay socket sends neither a ticket nor rules to a relay of version 1") {
+  RelayWorld world;
+  const Address old_address = Address::from_id(1);
+  NonBlockingSocket& old = world.add_socket(old_address);
+  const Address at = Address::from_id(2);
+  const std::string ticket = must(RelayServer::issue_ticket(std::string(32, 'k'), 1, 1));
+  RelaySocket client = must(RelaySocket::create(
+      {.relay = old_address, .create = true, .clock = &world.network.clock(), .ticket = ticket},
+      world.add_socket(at)));
+  detail::RelayControl::set_rules(client, {.locked = true});
+  for (int step = 0; step < 30; ++step) {
+    client.poll();
+    Inbox requests;
+    old.receive(8, requests);
+    for (const std::string& request : requests.texts) {
+      const Packet asked = detail::relay::read_packet(text_bytes(request)).value();
+      CHECK((asked.type == Type::ping || (asked.number == 1 && request.size() == 32)));
+      const Packet challenge{.type = Type::challenge, .token = asked.token, .cookie = 9};
+      const Packet welcome{.type = Type::welcome, .number = 1, .token = asked.token};
+      old.send_to(at, text_bytes(wire(step == 0 ? challenge : welcome)));
+    }
+    world.run(100ms);
+  }
+  CHECK(must(client.status()) == RoomState::entered);
 }
 
 TEST_CASE("the relay caps rooms and members") {

@@ -74,12 +74,11 @@ TEST_CASE("a relay socket refuses a bad configuration, and reports a lack of mem
   CHECK(refused({.relay = endpoint("192.0.2.1:0")}, "port"));
   CHECK(refused({.relay = world.relay, .timeout = 0s}, "timeout"));
   CHECK(refused({.relay = world.relay, .timeout = Duration::max()}, "timeout"));
-  CHECK(fails_with(detail::RelayServer::create({.room_size = 49}, inner, steady_clock()),
-                   ErrorCode::invalid_config, "--room-size is 49, but must be from 2 to 48"));
+  CHECK(fails_with(RelayServer::create({.room_size = 49}, inner), ErrorCode::invalid_config,
+                   "room_size is 49; it must be from 2 to 48"));
   for (std::size_t allowed = 0; allowed < 7; ++allowed) {
     const FailingAllocations failing(allowed);
-    CHECK(fails_with(detail::RelayServer::create({}, inner, steady_clock()),
-                     ErrorCode::out_of_memory, "4096 rooms"));
+    CHECK(fails_with(RelayServer::create({}, inner), ErrorCode::out_of_memory, "4096 rooms"));
   }
   const FailingAllocations failing(0);
   CHECK(fails_with(RelaySocket::create({.relay = world.relay}, inner), ErrorCode::out_of_memory,
