@@ -30,6 +30,7 @@ struct Core::Plugin {
     missing = address == nullptr && missing == nullptr ? symbol : missing;
     return reinterpret_cast<Function*>(address);
   }
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name that is declared.
 #define RETRO_FUNCTION(function) \
   decltype(&retro_##function) function = find<decltype(retro_##function)>("retro_" #function)
 
@@ -58,6 +59,7 @@ struct Core::Plugin {
   RETRO_FUNCTION(get_memory_data);
   RETRO_FUNCTION(get_memory_size);
 #undef RETRO_FUNCTION
+  // NOLINTEND(bugprone-macro-parentheses)
 
   std::string game_path;
   std::vector<std::byte> game;

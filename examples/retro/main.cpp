@@ -27,7 +27,27 @@ Result<void> load_savestate(Core& core, const Terms& terms, const std::string& p
   return {};
 }
 
+// A host would otherwise find out only when its guest has come.
+Result<void> check_new_file(const std::string& name) {
+  const std::filesystem::path path = std::filesystem::current_path() / path_of(name);
+  std::error_code error;
+  if (exists(path, error)) {
+    return rollback::Error(rollback::ErrorCode::file_exists, "\"", name,
+                           "\" already exists; give --record a new name");
+  }
+  if (!is_directory(path.parent_path(), error)) {
+    return rollback::Error(rollback::ErrorCode::file_not_found, "the folder for \"", name,
+                           "\" does not exist");
+  }
+  return {};
+}
+
 Result<bool> run(const Options& options) {
+  if (!options.record_file.empty()) {
+    if (const Result<void> is_new = check_new_file(options.record_file); !is_new) {
+      return is_new.error();
+    }
+  }
   const std::string system_folder =
       options.system_folder.empty()
           ? utf8_of((std::filesystem::current_path() / path_of(options.game)).parent_path())

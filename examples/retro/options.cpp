@@ -14,7 +14,8 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
       ->required();
   app.add_option("GAME", options.game, "The game's file, unpacked")->required();
   app.add_option("--system", options.system_folder,
-                 "The folder with the core's firmware; without it, the game's");
+                 "The folder with the core's firmware; without it, the game's")
+      ->check(CLI::ExistingDirectory);
   auto* record = app.add_option("--record", options.record_file, "Write a replay to this new file");
   auto* relay = app.add_option("--relay", options.relay,
                                "Play online, through this host:port of `rollback relay`");

@@ -5,6 +5,7 @@ source "$root/scripts/lib/duel.sh"
 tool=$1 retro=$2 core=$3
 folder=$(mktemp -d)
 cd "$folder"
+export TMPDIR=$folder # A killed retro leaves a folder behind.
 trap 'stop_jobs; wait; tail -n 20 ./*.log; rm -rf "$folder"' EXIT
 
 for habit in plain other forgetful stateless unloadable unsavable; do echo $habit >$habit.txt; done
@@ -38,6 +39,8 @@ mistakes() {
   ends_with 2 'has no savestates' "$retro" "$core" stateless.txt
   ends_with 2 'could not save' "$retro" "$core" unsavable.txt --headless
   ends_with 2 'as a savestate' "${play[@]}" --state other.txt
+  ends_with 2 'give --record a new name' "${play[@]}" --record other.txt
+  ends_with 2 'the folder for "none/a.rbk"' "${play[@]}" --record none/a.rbk
 }
 
 # A guest desyncs and is repaired, crashes and comes back, while someone watches.
