@@ -28,6 +28,10 @@ namespace {
 // About the size of a sealed Input.
 constexpr std::array<std::byte, 100> relayed_datagram{};
 
+UdpSocket bind_loopback() {
+  return require(UdpSocket::bind(Address::from_ipv4({127, 0, 0, 1}, 0)));
+}
+
 struct RelayUser final : DatagramSink {
   RelayUser(const Address& relay, std::uint64_t room, bool create)
       : socket(require(RelaySocket::create({.relay = relay, .room = room, .create = create}, udp))),
@@ -40,7 +44,7 @@ struct RelayUser final : DatagramSink {
 
   void deliver(const Address& /*from*/, Bytes /*datagram*/) noexcept override { ++received; }
 
-  UdpSocket udp = require(UdpSocket::bind(Address::from_ipv4({127, 0, 0, 1}, 0)));
+  UdpSocket udp = bind_loopback();
   RelaySocket socket;
   Address peer;
   std::uint64_t received = 0;
@@ -108,7 +112,7 @@ void relay_latency(benchmark::State& state) {
   test::RelayProcess relay = start_relay();
   RelayUser from(require(relay.address()), 1, true);
   RelayUser to(require(relay.address()), 1, false);
-  UdpSocket direct = require(UdpSocket::bind(Address::from_ipv4({127, 0, 0, 1}, 0)));
+  UdpSocket direct = bind_loopback();
   const auto microseconds_for = [&](NonBlockingSocket& sender, const Address& address,
                                     NonBlockingSocket& receiver) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
