@@ -150,7 +150,6 @@ BENCHMARK_CAPTURE(frame, envelope, Transport::envelope)
     ->ArgName("peers")
     ->RangeMultiplier(2)
     ->Range(2, 16);
-BENCHMARK(large_state)->ArgName("KiB")->Arg(64)->Arg(1024);
 BENCHMARK_CAPTURE(reject, plain_random, Transport::plain, Garbage::random);
 BENCHMARK_CAPTURE(reject, plain_truncated, Transport::plain, Garbage::altered);
 BENCHMARK_CAPTURE(reject, envelope_random, Transport::envelope, Garbage::random);
