@@ -42,6 +42,7 @@ struct Lobby {
   std::optional<std::string> receive(std::uint64_t from);
 };
 
+void draw_bar(std::uint64_t done, std::uint64_t total);
 void show(std::string_view text);
 void show(const rollback::Address& from, int channel, rollback::Bytes message);
 
@@ -64,7 +65,8 @@ extern rollback::Identity identity;
 extern rollback::ChannelSocket channel;
 extern std::vector<rollback::PublicKey> keys;
 extern std::uint64_t match_id, match_seed;
-extern rollback::Frame last;
+extern rollback::Frame frame, last;
+extern rollback::Result<rollback::Replay> replay;
 extern MyGame game;
 extern Mixer mixer;
 extern Lobby lobby;
