@@ -72,6 +72,7 @@ public:
   void receive(std::size_t max_attempts, DatagramSink& sink) noexcept override;
   [[nodiscard]] std::size_t max_datagram_size(const Address& to) const noexcept override;
   void flush() noexcept override;
+  [[nodiscard]] TransportStats transport_stats(const Address& to) const noexcept override;
 
 private:
   class Impl;

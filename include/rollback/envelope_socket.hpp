@@ -105,6 +105,7 @@ public:
   void reject(const Address& from) noexcept override;
   [[nodiscard]] bool is_own_address(const Address& address) const noexcept override;
   Result<void> send_status(const Address& to) const noexcept override;
+  [[nodiscard]] TransportStats transport_stats(const Address& to) const noexcept override;
 
 private:
   class Impl;

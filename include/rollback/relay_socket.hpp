@@ -98,6 +98,7 @@ public:
 
   [[nodiscard]] bool is_own_address(const Address& address) const noexcept override;
   Result<void> send_status(const Address& to) const noexcept override;
+  [[nodiscard]] TransportStats transport_stats(const Address& to) const noexcept override;
 
 private:
   friend struct detail::RelayControl;

@@ -178,6 +178,7 @@ public:
   void flush() noexcept override;
   void reject(const Address& from) noexcept override;
   Result<void> send_status(const Address& to) const noexcept override;
+  [[nodiscard]] TransportStats transport_stats(const Address& to) const noexcept override;
   [[nodiscard]] std::size_t max_bulk_size(const Address& to) const noexcept override;
   [[nodiscard]] bool is_own_address(const Address& address) const noexcept override;
 

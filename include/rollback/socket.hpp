@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
 #include <rollback/address.hpp>
 #include <rollback/result.hpp>
@@ -20,6 +21,14 @@ public:
   /// Takes bulk data that a socket split, once it is whole. What fitted one datagram, or passed a
   /// wrapper that does not forward this method, goes to deliver().
   virtual void deliver_bulk(const Address& from, Bytes bulk) noexcept { deliver(from, bulk); }
+};
+
+/// What a transport's own library has measured on one connection. A figure that it does not know is
+/// empty. The session's own figures, on any transport, are in PeerStats.
+struct TransportStats {
+  std::optional<Duration> round_trip{};       ///< Smoothed.
+  std::optional<double> loss{};               ///< The share of our packets that was lost, 0 to 1.
+  std::optional<std::size_t> queued_bytes{};  ///< Accepted for sending, but not yet sent.
 };
 
 /// Moves whole datagrams and never blocks. A custom transport implements the first two methods;
@@ -69,6 +78,12 @@ public:
   /// Sends up to max_bulk_size() bytes that may not fit a datagram, such as a hot-join snapshot.
   /// The session repeats the call until it has an answer, so skip what is still on its way.
   virtual void send_bulk(const Address& to, Bytes bulk) noexcept { send_to(to, bulk); }
+
+  /// The transport's figures for the connection that carries datagrams to `to`. Through a relay,
+  /// that is the connection to the relay. A wrapper forwards it.
+  [[nodiscard]] virtual TransportStats transport_stats(const Address& /*to*/) const noexcept {
+    return {};
+  }
 };
 
 }  // namespace rollback

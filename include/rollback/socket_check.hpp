@@ -30,6 +30,7 @@ public:
   void reject(const Address& from) noexcept override;
   [[nodiscard]] bool is_own_address(const Address& address) const noexcept override;
   Result<void> send_status(const Address& to) const noexcept override;
+  [[nodiscard]] TransportStats transport_stats(const Address& to) const noexcept override;
   [[nodiscard]] std::size_t max_bulk_size(const Address& to) const noexcept override;
   void send_bulk(const Address& to, Bytes bulk) noexcept override;
 

@@ -122,6 +122,7 @@ public:
   void flush() noexcept override;
   void reject(const Address& from) noexcept override;
   [[nodiscard]] bool is_own_address(const Address& address) const noexcept override;
+  [[nodiscard]] TransportStats transport_stats(const Address& to) const noexcept override;
 
 private:
   class Impl;

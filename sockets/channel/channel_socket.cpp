@@ -393,6 +393,10 @@ void ChannelSocket::reject(const Address& from) noexcept {
   impl_->context.inner->reject(from);
 }
 
+TransportStats ChannelSocket::transport_stats(const Address& to) const noexcept {
+  return impl_->context.inner->transport_stats(to);
+}
+
 Result<void> ChannelSocket::send_status(const Address& to) const noexcept {
   return impl_->context.inner->send_status(to);
 }

@@ -445,6 +445,10 @@ void SocketProbe::send_bulk(const Address& to, Bytes bulk) noexcept {
   inner_->send_bulk(to, bulk);
 }
 
+TransportStats SocketProbe::transport_stats(const Address& to) const noexcept {
+  return inner_->transport_stats(to);
+}
+
 Result<void> SocketProbe::send_status(const Address& to) const noexcept {
   return inner_->send_status(to);
 }

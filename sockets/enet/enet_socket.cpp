@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <chrono>
 #include <new>
 #include <span>
 #include <utility>
@@ -44,6 +45,26 @@ std::size_t largest_unfragmented(const ENetHost& host, const ENetPeer* peer) noe
   const std::size_t overhead = sizeof(ENetProtocolHeader) + sizeof(ENetProtocolSendFragment) +
                                (host.checksum != nullptr ? sizeof(enet_uint32) : 0);
   return std::min(std::max(mtu, overhead) - overhead, host.maximumPacketSize);
+}
+
+std::size_t bytes_in(const ENetList& commands) noexcept {
+  std::size_t bytes = 0;
+  for (const ENetListNode* node = commands.sentinel.next; node != &commands.sentinel;
+       node = node->next) {
+    bytes += reinterpret_cast<const ENetOutgoingCommand*>(node)->fragmentLength;
+  }
+  return bytes;
+}
+
+// A template, because ENet's releases differ in which queues a peer has.
+std::size_t bytes_queued(const auto& peer) noexcept {
+  if constexpr (requires { peer.outgoingSendReliableCommands; }) {
+    return bytes_in(peer.outgoingCommands) + bytes_in(peer.outgoingSendReliableCommands);
+  } else if constexpr (requires { peer.outgoingCommands; }) {
+    return bytes_in(peer.outgoingCommands);
+  } else {
+    return bytes_in(peer.outgoingReliableCommands) + bytes_in(peer.outgoingUnreliableCommands);
+  }
 }
 
 }  // namespace
@@ -257,6 +278,16 @@ void EnetSocket::receive(std::size_t max_attempts, DatagramSink& sink) noexcept 
 
 std::size_t EnetSocket::max_datagram_size(const Address& to) const noexcept {
   return std::min(default_max_datagram_size, largest_unfragmented(impl_->host, impl_->peer_at(to)));
+}
+
+// Not ENet's packetLoss: that divides the reliable packets lost by all packets sent, ours too.
+TransportStats EnetSocket::transport_stats(const Address& to) const noexcept {
+  const ENetPeer* peer = impl_->peer_at(to);
+  if (peer == nullptr) {
+    return {};
+  }
+  return {.round_trip = std::chrono::milliseconds(peer->roundTripTime),
+          .queued_bytes = bytes_queued(*peer)};
 }
 
 void EnetSocket::flush() noexcept {

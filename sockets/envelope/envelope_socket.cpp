@@ -293,6 +293,13 @@ void EnvelopeSocket::reject(const Address& from) noexcept {
   }
 }
 
+TransportStats EnvelopeSocket::transport_stats(const Address& to) const noexcept {
+  const EnvelopePeer* peer = impl_->find(to);
+  return peer != nullptr && peer->address()
+             ? impl_->endpoint.inner.transport_stats(*peer->address())
+             : TransportStats{};
+}
+
 Result<void> EnvelopeSocket::send_status(const Address& to) const noexcept {
   const EnvelopePeer* peer = impl_->find(to);
   return peer != nullptr && peer->address() ? impl_->endpoint.inner.send_status(*peer->address())

@@ -136,6 +136,10 @@ public:
 
   Result<void> send_status() const noexcept { return inner.send_status(config_.relay); }
 
+  [[nodiscard]] TransportStats transport_stats() const noexcept {
+    return inner.transport_stats(config_.relay);
+  }
+
   // With no `sink`, datagrams are dropped.
   void receive(std::size_t max_attempts, DatagramSink* sink) noexcept {
     if (!call_.begin(max_attempts, sink)) {
@@ -420,6 +424,10 @@ void RelaySocket::flush() noexcept {
 
 void RelaySocket::reject(const Address& /*from*/) noexcept {
   impl_->reject();
+}
+
+TransportStats RelaySocket::transport_stats(const Address& /*to*/) const noexcept {
+  return impl_->transport_stats();
 }
 
 Result<void> RelaySocket::send_status(const Address& /*to*/) const noexcept {

@@ -111,6 +111,10 @@ void ImpairedSocket::reject(const Address& from) noexcept {
   impl_->inner.reject(from);
 }
 
+TransportStats ImpairedSocket::transport_stats(const Address& to) const noexcept {
+  return impl_->inner.transport_stats(to);
+}
+
 Result<void> ImpairedSocket::send_status(const Address& to) const noexcept {
   return impl_->inner.send_status(to);
 }

@@ -349,6 +349,16 @@ bool StreamSocket::is_own_address(const Address& address) const noexcept {
   return detail::is_spelling_of(address, impl_->local);
 }
 
+TransportStats StreamSocket::transport_stats(const Address& to) const noexcept {
+  const StreamPlace* place = impl_->places.find(to);
+  if (place == nullptr || place->state != StreamState::open) {
+    return {};
+  }
+  TransportStats stats = place->connection->stream.stats();
+  stats.queued_bytes = stats.queued_bytes.value_or(0) + place->connection->queued();
+  return stats;
+}
+
 void StreamSocket::send_to(const Address& to, Bytes datagram) noexcept {
   impl_->send(to, datagram);
 }

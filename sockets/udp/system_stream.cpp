@@ -1,9 +1,15 @@
 #include "sockets/udp/system_stream.hpp"
 
+#include <algorithm>
+#include <array>
+#include <chrono>
+
 #include "sockets/udp/endpoints.hpp"
 #include "sockets/udp/system_socket.hpp"
 
-#ifndef _WIN32
+#ifdef _WIN32
+#include <mstcpip.h>
+#else
 #include <fcntl.h>
 #endif
 
@@ -63,6 +69,11 @@ std::intptr_t open_handle(const Udp::endpoint& endpoint, asio::error_code& error
   start_networking();
   return static_cast<std::intptr_t>(
       ops::socket(endpoint.protocol().family(), SOCK_STREAM, IPPROTO_TCP, error));
+}
+
+// TCP does not count losses, but it resends each one.
+[[maybe_unused]] double resent_share(std::uint64_t resent, std::uint64_t sent) noexcept {
+  return sent == 0 ? 0 : std::min(1.0, static_cast<double>(resent) / static_cast<double>(sent));
 }
 
 }  // namespace
@@ -128,6 +139,32 @@ Address SystemStream::local_address() const noexcept {
   return ops::getsockname(native(handle_), endpoint.data(), &size, error) == 0
              ? to_address(endpoint)
              : Address();
+}
+
+TransportStats SystemStream::stats() const noexcept {
+#ifdef __linux__
+  // The kernel's tcp_info, as 32-bit words. It only grows, and glibc declares too little of it.
+  constexpr std::size_t round_trip = 17;
+  constexpr std::size_t segments_resent = 25;
+  constexpr std::size_t bytes_not_sent = 36;
+  constexpr std::size_t segments_sent = 39;
+  std::array<std::uint32_t, segments_sent + 1> info{};
+  socklen_t size = sizeof(info);
+  if (getsockopt(native(handle_), IPPROTO_TCP, TCP_INFO, info.data(), &size) == 0 &&
+      size == sizeof(info)) {
+    return {std::chrono::microseconds(info[round_trip]),
+            resent_share(info[segments_resent], info[segments_sent]), info[bytes_not_sent]};
+  }
+#elif defined(SIO_TCP_INFO) && defined(NTDDI_WIN10_RS2) && NTDDI_VERSION >= NTDDI_WIN10_RS2
+  DWORD version = 0;
+  DWORD size = 0;
+  TCP_INFO_v0 info{};
+  if (WSAIoctl(native(handle_), SIO_TCP_INFO, &version, sizeof(version), &info, sizeof(info), &size,
+               nullptr, nullptr) == 0) {
+    return {std::chrono::microseconds(info.RttUs), resent_share(info.BytesRetrans, info.BytesOut)};
+  }
+#endif
+  return {};
 }
 
 SystemStream::Outcome SystemStream::finish_connecting() noexcept {

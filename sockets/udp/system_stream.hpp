@@ -7,6 +7,7 @@
 
 #include <rollback/address.hpp>
 #include <rollback/result.hpp>
+#include <rollback/socket.hpp>
 #include <rollback/types.hpp>
 
 namespace rollback::detail {
@@ -41,6 +42,7 @@ public:
 
   [[nodiscard]] bool is_open() const noexcept { return handle_ != none; }
   [[nodiscard]] Address local_address() const noexcept;
+  [[nodiscard]] TransportStats stats() const noexcept;  // Those that this system tells.
   [[nodiscard]] Outcome finish_connecting() noexcept;
   Transfer read(std::span<std::byte> buffer) noexcept;
   Transfer write(Bytes bytes) noexcept;

@@ -42,8 +42,8 @@ bool Paths::is_direct(const Address& member) const noexcept {
   return index < route_count_ && now_ < routes_[index].working_until;
 }
 
-Result<void> Paths::status_of(const Address& member) const noexcept {
-  return (is_direct(member) ? direct_ : relay_)->send_status(member);
+const NonBlockingSocket& Paths::path_of(const Address& member) const noexcept {
+  return is_direct(member) ? *direct_ : *relay_;
 }
 
 std::optional<Address> Paths::direct_address(const Address& relayed) const noexcept {

@@ -24,7 +24,7 @@ public:
   Result<void> add_direct(const Address& member, NonBlockingSocket& socket) noexcept;
   void remove_direct(const Address& member) noexcept;
   [[nodiscard]] bool is_direct(const Address& member) const noexcept;
-  Result<void> status_of(const Address& member) const noexcept;  // Of the path that it is on.
+  [[nodiscard]] const NonBlockingSocket& path_of(const Address& member) const noexcept;
 
   void send_to(const Address& to, Bytes datagram) noexcept override;
   void receive(std::size_t max_attempts, DatagramSink& sink) noexcept override;

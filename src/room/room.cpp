@@ -150,8 +150,12 @@ void Room::reject(const Address& from) noexcept {
   core_->channel->reject(from);
 }
 
+TransportStats Room::transport_stats(const Address& to) const noexcept {
+  return core_->paths->path_of(to).transport_stats(to);
+}
+
 Result<void> Room::send_status(const Address& to) const noexcept {
-  return core_->paths->status_of(to);
+  return core_->paths->path_of(to).send_status(to);
 }
 
 // Also for a player who is out of the room at present, and may come back.

@@ -109,7 +109,8 @@ TEST_CASE("a match takes a direct path while it works, and the relay otherwise")
   rooms.host().session.reset();
 }
 
-TEST_CASE("a room reports failed sends on the path that a member is on") {
+TEST_CASE(
+    "a room reports failed sends and the transport's figures for the path that a member is on") {
   SimulatedNetwork shortcut = must(SimulatedNetwork::create());
   std::array<RelayedWire, 2> direct;
   Rooms rooms;
@@ -127,6 +128,10 @@ TEST_CASE("a room reports failed sends on the path that a member is on") {
   direct[0].status = Error(ErrorCode::system_error, "no route to the guest");
   CHECK(fails_with(host->send_status(slots[1]), ErrorCode::system_error, "guest"));
   CHECK(fails_with(host->send_status(slots[0]), ErrorCode::system_error, "relay"));
+  host.wire.stats.round_trip = 80ms;
+  direct[0].stats.round_trip = 30ms;
+  CHECK(host->transport_stats(slots[0]).round_trip == 80ms);
+  CHECK(host->transport_stats(slots[1]).round_trip == 30ms);
 }
 
 TEST_CASE("a match that has ended is not announced to later arrivals") {

@@ -34,8 +34,12 @@ struct RelayedWire final : NonBlockingSocket {
     network->receive(max_attempts, sink);
   }
   Result<void> send_status(const Address& /*to*/) const noexcept override { return status; }
+  [[nodiscard]] TransportStats transport_stats(const Address& /*to*/) const noexcept override {
+    return stats;
+  }
 
   Result<void> status;
+  TransportStats stats;
   NonBlockingSocket* network = nullptr;
   std::function<bool(ByteVector&)> filter;
   std::string sent;

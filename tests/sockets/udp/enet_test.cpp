@@ -107,6 +107,23 @@ TEST_CASE("ENet passes the socket check") {
   CHECK_NOTHROW(must(check_socket(a.socket, b.socket, a.peer_address(), {.wait = wait})));
 }
 
+TEST_CASE("ENet reports its round trip and what it has queued, on every channel") {
+  EnetGame host;
+  EnetGame guest;
+  join(guest, host);
+  const Address address = guest.peer_address();
+  guest.socket.send_to(address, text_bytes("input"));
+  guest.send_reliably(0, "chat");
+  const TransportStats stats = guest.socket.transport_stats(address);
+  CHECK(stats.round_trip == std::chrono::milliseconds(guest.peer->roundTripTime));
+  CHECK(stats.queued_bytes == 9U);
+  CHECK(!stats.loss);
+  guest.socket.flush();
+  CHECK(guest.socket.transport_stats(address).queued_bytes == 0U);
+  enet_peer_reset(guest.peer);
+  CHECK(!guest.socket.transport_stats(address).round_trip);
+}
+
 TEST_CASE("an ENet socket refuses a bad setup, and a peer that lacks its channel") {
   EnetGame host;
   EnetGame guest;

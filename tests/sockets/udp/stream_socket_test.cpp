@@ -116,6 +116,28 @@ TEST_CASE("a peer that does not read costs a bounded queue, and loses only whole
   CHECK(host.inbox.texts == queued);
 }
 
+TEST_CASE("a stream reports its round trip, its loss and all that it has queued") {
+  StreamHost host;
+  const RawClient client = host.admit();
+  CHECK(!host.socket.transport_stats(loopback(1)).queued_bytes);
+  host.socket.send_to(client.address, text_bytes("input"));
+  CHECK(host.socket.transport_stats(client.address).queued_bytes == framed("input").size());
+  host.socket.flush();
+  CHECK(host.socket.transport_stats(client.address).queued_bytes == 0U);
+#if defined(__linux__) && !defined(ROLLBACK_CROSS_COMPILED)  // QEMU does not pass TCP_INFO on.
+  const TransportStats stats = host.socket.transport_stats(client.address);
+  CHECK((stats.round_trip > 0s && stats.round_trip < 5s));
+  CHECK(stats.loss == 0.0);
+  const std::string large(StreamSocket::capacity, 'x');
+  while (host.socket.stats().queue_full == 0) {
+    host.socket.send_to(client.address, text_bytes(large));
+    host.socket.flush();
+  }
+  CHECK(host.socket.transport_stats(client.address).queued_bytes >
+        host.socket.status(client.address).queued);
+#endif
+}
+
 TEST_CASE("a flooding stream gets its turn and no more, and idle ones cost no budget") {
   StreamHost host;
   RawClient flooder = host.admit();
