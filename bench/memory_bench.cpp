@@ -94,7 +94,7 @@ private:
   bool marks_ = false;
 };
 
-// The opponent has no state to speak of, so that only one machine's memory is in the caches.
+// The opponent writes nothing, so that only one machine's memory is in the caches.
 class Opponent final : public Game {
 public:
   std::size_t save(std::span<std::byte> /*buffer*/) override { return 0; }
@@ -102,7 +102,7 @@ public:
   void advance(const Step& /*step*/) override {}
 };
 
-void play_large_state(benchmark::State& state, Writes writes, Saving saving) {
+void play_large_state(benchmark::State& state, Writes writes, Saving saving, int run_ahead) {
   const std::size_t size = static_cast<std::size_t>(state.range(0)) << 20U;
   auto network = require(
       SimulatedNetwork::create({.conditions = {.delay = 50ms, .jitter = 10ms, .loss = 0.02}}));
@@ -110,16 +110,22 @@ void play_large_state(benchmark::State& state, Writes writes, Saving saving) {
   Opponent opponent;
   const std::array sockets{require(network.add_socket(Address::from_id(0))),
                            require(network.add_socket(Address::from_id(1)))};
-  const std::size_t resident_before = resident_bytes();
-  const auto session_of = [&](std::size_t slot, Config config) {
+  const auto session_of = [&](std::size_t slot, Config settings) {
     std::array players{Player::remote(Address::from_id(0)), Player::remote(Address::from_id(1))};
     players[slot] = Player::local();
-    config.clock = &network.clock();
-    config.seed = slot;
-    return require(P2PSession::create(config, players, *sockets[slot]));
+    settings.clock = &network.clock();
+    settings.seed = slot;
+    return require(P2PSession::create(settings, players, *sockets[slot]));
   };
-  std::array sessions{session_of(0, game.config()),
-                      session_of(1, {.input_size = 1, .max_state_size = 1})};
+  Config config = game.config();
+  config.run_ahead = run_ahead;
+  // The handshake compares the regions.
+  TrackedMemory idle = require(TrackedMemory::create({.size = size, .tracking = Tracking::marks}));
+  P2PSession other = session_of(
+      1,
+      {.input_size = 1, .max_state_size = 1, .memory = config.memory != nullptr ? &idle : nullptr});
+  const std::size_t resident_before = resident_bytes();
+  std::array sessions{session_of(0, config), std::move(other)};
 
   detail::Random random(1);
   const auto play_frame = [&] {
@@ -154,31 +160,38 @@ void play_large_state(benchmark::State& state, Writes writes, Saving saving) {
       static_cast<double>(resident_bytes() - resident_before) / static_cast<double>(size);
 }
 
+void add_case(const std::string& name, int mebibytes, Writes writes, Saving saving, int run_ahead) {
+  benchmark::RegisterBenchmark(("large_state/" + name).c_str(), play_large_state, writes, saving,
+                               run_ahead)
+      ->Arg(mebibytes)
+      ->Iterations(600)
+      ->UseManualTime()
+      ->Unit(benchmark::kMicrosecond);
+}
+
 const bool registered = [] {
+  const std::array<std::pair<Saving, std::string>, 6> savings{{{Saving::copying, "copying"},
+                                                               {Saving::faulting, "faulting"},
+                                                               {Saving::automatic, "automatic"},
+                                                               {Saving::mprotect, "mprotect"},
+                                                               {Saving::comparing, "comparing"},
+                                                               {Saving::marks, "marks"}}};
   for (const int mebibytes : {1, 16, 64, 256}) {
     for (const auto& [writes, writes_name] :
-         {std::pair(Writes::hot, "hot"), {Writes::random, "random"}, {Writes::all, "all"}}) {
-      for (const auto& [saving, saving_name] : {std::pair(Saving::copying, "copying"),
-                                                {Saving::faulting, "faulting"},
-                                                {Saving::automatic, "automatic"},
-                                                {Saving::mprotect, "mprotect"},
-                                                {Saving::comparing, "comparing"},
-                                                {Saving::marks, "marks"}}) {
+         {std::pair(Writes::hot, "hot/"), {Writes::random, "random/"}, {Writes::all, "all/"}}) {
+      for (const auto& [saving, saving_name] : savings) {
         // A copied state has at most 64 MiB, and the slowest cases would take minutes.
         const bool slow =
             writes == Writes::all || saving == Saving::copying || saving == Saving::comparing;
         if (!(slow && mebibytes > 64) &&
             !(writes == Writes::all && saving == Saving::faulting && mebibytes > 16)) {
-          benchmark::RegisterBenchmark(
-              (std::string("large_state/") + writes_name + '/' + saving_name).c_str(),
-              play_large_state, writes, saving)
-              ->Arg(mebibytes)
-              ->Iterations(600)
-              ->UseManualTime()
-              ->Unit(benchmark::kMicrosecond);
+          add_case(writes_name + saving_name, mebibytes, writes, saving, 0);
         }
       }
     }
+  }
+  for (const auto& [saving, saving_name] : savings) {
+    add_case("run_ahead/" + saving_name, 16, Writes::hot, saving, 2);
   }
   return true;
 }();

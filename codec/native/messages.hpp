@@ -120,6 +120,8 @@ struct Hello {
   std::uint32_t pause_budget = 0;    // Milliseconds.
   std::uint8_t starting_player = 0;  // Plus 1.
   std::uint32_t rate = 0;            // Millionths of a frame a second.
+  std::uint32_t memory_size = 0;     // Of the tracked region, if there is one.
+  bool memory_portable = false;
   Bytes content_id{};
   Bytes extension{};  // For the fields of later capabilities.
 
@@ -134,6 +136,8 @@ struct Hello {
            visit("receiver_slot", self.receiver_slot) && visit("max_repairs", self.max_repairs) &&
            visit("pause_budget", self.pause_budget) &&
            visit("starting_player", self.starting_player) && visit("rate", self.rate) &&
+           visit("memory_size", self.memory_size) &&
+           visit("memory_portable", self.memory_portable) &&
            visit("content_id", self.content_id, Counted{limits::max_content_id_size}) &&
            visit("extension", self.extension, ToTheEnd{});
   }

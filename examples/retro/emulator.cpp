@@ -65,7 +65,7 @@ std::size_t Emulator::save(std::span<std::byte> buffer) {
     const Stopwatch watch(costs.save);
     std::ranges::copy(spare_, buffer.begin());
   } else if (!write(buffer.first(state_size()))) {
-    fail_save_or_load("the core could not save its state");
+    failure_ = "the core could not save its state";
   }
   return state_size();
 }
@@ -97,16 +97,16 @@ void Emulator::load(Bytes state) {
   const Stopwatch watch(costs.load);
   const bool is_foreign = std::exchange(next_is_foreign_, false);
   if (state.size() != state_size()) {
-    fail_save_or_load("the state has another size than this core's");
+    failure_ = "the state has another size than this core's";
     return;
   }
   std::ranges::copy(state, spare_.begin());  // Also aligns it, which cores take for granted.
   fingerprint_ = header_of(state);
   last_ = Last::loaded;
   if (!core_.load(Bytes(spare_).subspan(header_size))) {
-    fail_save_or_load("the core refused the state");
+    failure_ = "the core refused the state";
   } else if (is_foreign && hash_memory(state) != fingerprint_) {
-    fail_save_or_load("the state does not hold the memory that it promises");
+    failure_ = "the state does not hold the memory that it promises";
   }
 }
 

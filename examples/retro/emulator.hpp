@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include <rollback/game.hpp>
@@ -33,6 +35,7 @@ public:
   [[nodiscard]] rollback::Checksum checksum(rollback::Bytes state) const override;
   [[nodiscard]] bool is_valid(rollback::Bytes state) const override;
   void describe(rollback::Bytes state, rollback::StateDescription& description) const override;
+  std::string_view take_save_or_load_failure() override { return std::exchange(failure_, {}); }
 
   /// It is header_size for a core that has no states.
   [[nodiscard]] std::size_t state_size() const { return spare_.size(); }
@@ -60,6 +63,7 @@ private:
   Core& core_;
   std::vector<std::byte> spare_;  // After a load, the state that was loaded.
   rollback::Checksum fingerprint_;
+  std::string_view failure_;
   Last last_ = Last::ran;
   mutable bool next_is_foreign_ = false;
 };

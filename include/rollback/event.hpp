@@ -46,6 +46,8 @@ enum class MismatchField {
   pause_budget,       ///< Config::pause_budget, in milliseconds.
   starting_player,    ///< Config::starting_player, plus 1.
   exact_fps,          ///< Config::exact_fps, or else Config::fps, in millionths.
+  memory_size,        ///< The size of Config::memory, or 0 without one.
+  memory_portable,    ///< TrackedMemoryConfig::portable, as 1 or 0.
 };
 
 /// What is wrong with a state that another machine offered.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <span>
 #include <string_view>
@@ -71,30 +70,11 @@ public:
   /// See is_valid_memory().
   virtual void describe_memory(Bytes /*memory*/, StateDescription& /*description*/) const {}
 
-  /// Call it inside save() or load() if that cannot do its job, and then return. The tick fails
-  /// with ErrorCode::game_failed and the first 120 bytes of `reason`. A state from another machine
-  /// or a file is refused instead, if the session can do without it.
-  void fail_save_or_load(std::string_view reason) noexcept;
-
-  /// Takes that reason, which is empty if nothing failed, and lives until the next failure. The
-  /// session does this. Do it too wherever you call save() or load() yourself.
-  [[nodiscard]] std::string_view take_save_or_load_failure() noexcept {
-    const std::size_t size = save_or_load_failure_.size;
-    if (size == 0) {
-      return {};
-    }
-    save_or_load_failure_.size = 0;
-    return {save_or_load_failure_.text.data(), size};
-  }
-
-private:
-  // The names here are long, since they hide a game's own functions and globals.
-  struct SaveOrLoadFailure {
-    std::size_t size = 0;
-    std::array<char, 120> text{};
-  };
-
-  SaveOrLoadFailure save_or_load_failure_;
+  /// Override it if save() or load() can fail. It is called once after each of them, and returns
+  /// why that call failed, or nothing. The text must live until the game is next called. The tick
+  /// then fails with ErrorCode::game_failed and the first 120 bytes of the text. A state from
+  /// another machine or a file is refused instead, if the session can do without it.
+  [[nodiscard]] virtual std::string_view take_save_or_load_failure() { return {}; }
 };
 
 }  // namespace rollback

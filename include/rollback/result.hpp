@@ -40,7 +40,7 @@ enum class ErrorCode {
   other_version,     ///< The other end speaks another version of the protocol.
   room_gone,         ///< The host or the relay has closed the room, or put us out of it.
   not_signed,        ///< A replay has no signed record.
-  game_failed,       ///< Game::save or Game::load called Game::fail_save_or_load.
+  game_failed,       ///< Game::take_save_or_load_failure gave a reason.
 };
 
 /// The enumerator's name.

@@ -161,7 +161,7 @@ std::string predicate_of(const Event& event) {
     case EventKind::join_aborted:
       return " could not join the match.";
     case EventKind::snapshot_loaded:
-      return " let us into the match at frame " + std::to_string(event.frame) + '.';
+      return " sent us the game's state for frame " + std::to_string(event.frame) + '.';
     case EventKind::spectator_joined:
       return " is watching.";
     case EventKind::spectator_left:

@@ -1,19 +1,19 @@
 #include "src/basics/game_calls.hpp"
 
-namespace rollback {
+namespace rollback::detail {
+namespace {
 
-void Game::fail_save_or_load(std::string_view reason) noexcept {
-  auto& [size, text] = save_or_load_failure_;
-  reason = reason.empty() ? "no reason was given" : reason;
-  size = reason.copy(text.data(), text.size());
-  // A cut must not fall inside a character of UTF-8.
+// A cut must not fall inside a character of UTF-8.
+std::string_view shortened(std::string_view reason) noexcept {
+  std::size_t size = 120;
   while (size > 1 && size < reason.size() &&
          (static_cast<unsigned char>(reason[size]) & 0xC0U) == 0x80U) {
     --size;
   }
+  return reason.substr(0, size);
 }
 
-namespace detail {
+}  // namespace
 
 Result<Bytes> save_game(Game& game, std::span<std::byte> buffer, Frame frame) {
   const std::size_t size = game.save(buffer);
@@ -35,13 +35,13 @@ Error save_failure(std::string_view reason, std::size_t size, std::size_t capaci
   return reason.empty()
              ? Error(ErrorCode::state_too_large, "Game::save needs ", size, " bytes at frame ",
                      frame, ", but Config::max_state_size is ", capacity)
-             : Error(ErrorCode::game_failed, "Game::save failed at frame ", frame, ": ", reason);
+             : Error(ErrorCode::game_failed, "Game::save failed at frame ", frame, ": ",
+                     shortened(reason));
 }
 
 Error load_failure(std::string_view reason, Frame frame) noexcept {
   return Error(ErrorCode::game_failed, "Game::load failed for the state of frame ", frame, ": ",
-               reason);
+               shortened(reason));
 }
 
-}  // namespace detail
-}  // namespace rollback
+}  // namespace rollback::detail

@@ -140,6 +140,8 @@ std::string_view to_string(MismatchField value) noexcept {
     ROLLBACK_NAME(pause_budget);
     ROLLBACK_NAME(starting_player);
     ROLLBACK_NAME(exact_fps);
+    ROLLBACK_NAME(memory_size);
+    ROLLBACK_NAME(memory_portable);
   }
   return "unknown";
 }

@@ -47,6 +47,33 @@ public:
   virtual std::span<std::byte> copy(Frame frame) noexcept = 0;
 };
 
+// A session's hold on a region. Each write is reported once, so a second session would miss pages.
+// Either side may be destroyed first.
+class RegionClaim {
+public:
+  RegionClaim() = default;
+  RegionClaim(const RegionClaim&) = delete;
+  RegionClaim& operator=(const RegionClaim&) = delete;
+  ~RegionClaim() {
+    if (other_ != nullptr) {
+      other_->other_ = nullptr;
+    }
+  }
+
+  Result<void> take(RegionClaim& of_region) noexcept {
+    if (of_region.other_ != nullptr) {
+      return Error(ErrorCode::invalid_config,
+                   "another session uses this Config::memory; destroy that session first");
+    }
+    other_ = &of_region;
+    of_region.other_ = this;
+    return {};
+  }
+
+private:
+  RegionClaim* other_ = nullptr;
+};
+
 // What the core knows of a TrackedMemory, whose target it does not link.
 class Region : public Allocated {
 public:
@@ -66,6 +93,8 @@ public:
   // For up to `states` at a time. Null if there is not enough memory.
   virtual std::unique_ptr<PageHistory> start_history(std::size_t states,
                                                      std::size_t spare_bytes) noexcept = 0;
+
+  RegionClaim claim;
 };
 
 inline std::array<std::byte, 16> little_endian(const Checksum& checksum) noexcept {

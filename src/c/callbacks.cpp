@@ -26,20 +26,19 @@ rollback_result CallbackGame::read(const rollback_game* game, std::string_view n
 }
 
 std::size_t CallbackGame::save(std::span<std::byte> buffer) {
-  const std::size_t size = game_.save(game_.user, buffer.data(), narrow(buffer.size()));
-  ask_for_failure();
-  return size;
+  return game_.save(game_.user, buffer.data(), narrow(buffer.size()));
 }
 
 void CallbackGame::load(Bytes state) {
   game_.load(game_.user, state.data(), narrow(state.size()));
-  ask_for_failure();
 }
 
-void CallbackGame::ask_for_failure() {
-  if (const char* reason = game_.get_failure != nullptr ? game_.get_failure(game_.user) : nullptr) {
-    fail_save_or_load(reason);
+std::string_view CallbackGame::take_save_or_load_failure() {
+  const char* reason = game_.get_failure != nullptr ? game_.get_failure(game_.user) : nullptr;
+  if (reason == nullptr) {
+    return {};
   }
+  return *reason != '\0' ? reason : "no reason was given";
 }
 
 void CallbackGame::advance(const Step& step) {

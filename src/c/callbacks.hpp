@@ -37,10 +37,9 @@ public:
   void describe(Bytes state, StateDescription& description) const override;
   [[nodiscard]] bool is_valid_memory(Bytes memory) const override;
   void describe_memory(Bytes memory, StateDescription& description) const override;
+  [[nodiscard]] std::string_view take_save_or_load_failure() override;
 
 private:
-  void ask_for_failure();
-
   rollback_game game_{};
   // Not in advance(), where it would hide the stack that a synctest has filled from the game.
   PackedInputs inputs_;

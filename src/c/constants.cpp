@@ -119,6 +119,8 @@ constexpr std::int32_t constant_of(ErrorCode code) noexcept {
     ROLLBACK_C_SAME(pause_budget, ROLLBACK_MISMATCH_PAUSE_BUDGET);
     ROLLBACK_C_SAME(starting_player, ROLLBACK_MISMATCH_STARTING_PLAYER);
     ROLLBACK_C_SAME(exact_fps, ROLLBACK_MISMATCH_EXACT_FPS);
+    ROLLBACK_C_SAME(memory_size, ROLLBACK_MISMATCH_MEMORY_SIZE);
+    ROLLBACK_C_SAME(memory_portable, ROLLBACK_MISMATCH_MEMORY_PORTABLE);
   }
   return 0;
 }

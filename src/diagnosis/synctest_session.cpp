@@ -91,11 +91,16 @@ Result<SyncTestSession> SyncTestSession::create(const Config& config, int player
   if (core) {
     core->track(layout);
     if (core->tracked && layout.region->tracking() == Tracking::marks) {
-      core->tracked->audit_marks(core->arena.take<std::byte>(layout.prefix_size()));
+      core->tracked->audit_marks(core->arena.take<std::byte>(layout.region->bytes().size()));
     }
   }
   if (!core || core->arena.failed()) {
     return detail::out_of_memory(whole);
+  }
+  if (layout.region != nullptr) {
+    if (const Result<void> taken = core->region_claim.take(layout.region->claim); !taken) {
+      return taken.error();
+    }
   }
   return SyncTestSession(std::move(core));
 }

@@ -58,7 +58,8 @@ Bytes Resimulation::set_state_aside() noexcept {
   }
   // The state has only the region's hash.
   const Bytes rest = state_.subspan(tracked_.layout().prefix_size());
-  std::ranges::copy(rest, std::ranges::copy(loadable_.region->bytes(), spare_buffer_.begin()).out);
+  loadable_.copy_region_to(spare_buffer_);
+  std::ranges::copy(rest, spare_buffer_.subspan(loadable_.prefix_size()).begin());
   return spare_buffer_.first(loadable_.prefix_size() + rest.size());
 }
 

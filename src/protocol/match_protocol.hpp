@@ -31,6 +31,9 @@ struct MatchParts {
   InputHistory& inputs;  // It reads the local inputs here, and writes the remote ones.
   EventQueue& events;
   SessionStats& stats;
+  std::size_t memory_size =
+      0;  // Of the tracked region, or 0. `config` counts it as part of a state.
+  bool memory_portable = false;
 };
 
 // Everything that a player's session needs from the other players. Their machines are numbered as

@@ -41,6 +41,9 @@ Result<void> P2PCore::connect(const Config& config, NonBlockingSocket& socket) {
   if (!tracked) {
     return open_links(config, socket);
   }
+  if (Result<void> taken = region_claim.take(tracked->layout().region->claim); !taken) {
+    return taken;
+  }
   if (!tracked_states_ || tracked_states_->out_of_memory()) {
     return Error(ErrorCode::out_of_memory, "not enough address space for ",
                  CopiedStates::states_needed(config) + 2, " times Config::memory");
@@ -67,8 +70,10 @@ Result<void> P2PCore::open_links(const Config& config, NonBlockingSocket& socket
   if (audience) {
     observers.set_audience(*audience);
   }
+  const Region* region = tracked ? tracked->layout().region : nullptr;
   auto created = MatchProtocol::create(
-      {config, roster_, socket, audience.get(), arena, inputs_, events, stats});
+      {config, roster_, socket, audience.get(), arena, inputs_, events, stats,
+       region != nullptr ? region->bytes().size() : 0, region != nullptr && region->portable()});
   if (!created) {
     return created.error();
   }

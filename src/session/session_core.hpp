@@ -145,6 +145,7 @@ public:
   bool began_with_state = false;
   bool has_extras = false;
   mutable std::optional<TrackedGame> tracked;
+  RegionClaim region_claim;
   std::optional<EndReason> end_reason;
   std::optional<EndReason> coming_end;  // Certain, but it awaits a tick.
   Observers observers;

@@ -13,10 +13,15 @@ StateLayout StateLayout::of(const Config& config, bool loaded) noexcept {
   if (config.memory == nullptr) {
     return {};
   }
-  Region& region = Region::of(*config.memory);
-  const bool travels =
-      region.portable() && region.bytes().size() + config.max_state_size <= limits::max_state_size;
-  return {.region = &region, .travels = travels, .whole = travels || loaded};
+  StateLayout layout{.region = &Region::of(*config.memory)};
+  layout.travels = layout.region->portable() &&
+                   layout.prefix_size() + config.max_state_size <= limits::max_state_size;
+  layout.whole = layout.travels || loaded;
+  return layout;
+}
+
+void StateLayout::copy_region_to(std::span<std::byte> state) const noexcept {
+  std::fill_n(std::ranges::copy(region->bytes(), state.begin()).out, padding(), std::byte{0});
 }
 
 std::optional<Config> StateLayout::widen(const Config& config) const {
@@ -32,9 +37,8 @@ std::optional<Config> StateLayout::widen(const Config& config) const {
 std::size_t TrackedGame::save(std::span<std::byte> buffer) {
   const Region& region = *layout_.region;
   const std::size_t size = rest_->save(buffer.subspan(layout_.prefix_size()));
-  pass_on_failure();
   if (layout_.whole) {
-    std::ranges::copy(region.bytes(), buffer.begin());
+    layout_.copy_region_to(buffer);
   } else {
     std::ranges::copy(little_endian(region.portable() ? sum_of_pages(region.bytes()) : Checksum()),
                       buffer.begin());
@@ -55,13 +59,6 @@ void TrackedGame::load(Bytes state) {
     }
   }
   rest_->load(rest_of(state));
-  pass_on_failure();
-}
-
-void TrackedGame::pass_on_failure() noexcept {
-  if (const std::string_view reason = rest_->take_save_or_load_failure(); !reason.empty()) {
-    fail_save_or_load(reason);
-  }
 }
 
 void TrackedGame::advance(const Step& step) {
@@ -99,7 +96,7 @@ Checksum TrackedGame::checksum(Bytes state) const {
   const Bytes prefix = state.first(std::min(state.size(), layout_.prefix_size()));
   Checksum sum;
   if (layout_.whole && layout_.region->portable()) {
-    sum = sum_of_pages(prefix);
+    sum = sum_of_pages(region_of(state));
   }
   for (std::size_t index = 0; !layout_.whole && index < prefix.size(); ++index) {
     (index < 8 ? sum.low : sum.high) |= std::to_integer<std::uint64_t>(prefix[index])
@@ -113,9 +110,13 @@ Checksum TrackedGame::checksum(const Checksum& sum, Bytes rest) const {
 }
 
 bool TrackedGame::is_valid(Bytes state) const {
-  return layout_.travels && state.size() >= layout_.prefix_size() &&
-         rest_->is_valid(rest_of(state)) &&
-         rest_->is_valid_memory(state.first(layout_.prefix_size()));
+  if (!layout_.travels || state.size() < layout_.prefix_size()) {
+    return false;
+  }
+  // The checksum leaves the zeros out, but a signature does not.
+  const Bytes zeros = state.first(layout_.prefix_size()).last(layout_.padding());
+  return std::ranges::all_of(zeros, [](std::byte value) { return value == std::byte{0}; }) &&
+         rest_->is_valid(rest_of(state)) && rest_->is_valid_memory(region_of(state));
 }
 
 void TrackedGame::describe(Bytes state, StateDescription& description) const {
@@ -127,10 +128,14 @@ void TrackedGame::describe(Bytes state, StateDescription& description) const {
     field.offset += layout_.prefix_size();
   }
   if (layout_.whole) {
-    rest_->describe_memory(state.first(layout_.prefix_size()), description);
+    rest_->describe_memory(region_of(state), description);
   } else {
     description.fields.push_back({.name = "the hash of Config::memory", .size = sizeof(Checksum)});
   }
+}
+
+Bytes TrackedGame::region_of(Bytes state) const noexcept {
+  return state.first(std::min(state.size(), layout_.region->bytes().size()));
 }
 
 Bytes TrackedGame::rest_of(Bytes state) const noexcept {

@@ -16,9 +16,19 @@ struct StateLayout {
   // `loaded` is for a session that loads its own states through Game::load, and sends none.
   static StateLayout of(const Config& config, bool loaded = false) noexcept;
 
+  // Zeros follow a region up to a multiple of this, so that Game::save gets an aligned buffer.
+  static constexpr std::size_t alignment = 16;
+
   [[nodiscard]] std::size_t prefix_size() const noexcept {
-    return region == nullptr ? 0 : (whole ? region->bytes().size() : sizeof(Checksum));
+    return region == nullptr ? 0 : (whole ? region->bytes().size() + padding() : sizeof(Checksum));
   }
+
+  [[nodiscard]] std::size_t padding() const noexcept {
+    return (alignment - (region->bytes().size() % alignment)) % alignment;
+  }
+
+  // Writes the region as it is now, and the zeros.
+  void copy_region_to(std::span<std::byte> state) const noexcept;
 
   [[nodiscard]] bool holds_pointers() const noexcept {
     return region != nullptr && !region->portable();
@@ -52,9 +62,9 @@ public:
   [[nodiscard]] Checksum checksum(Bytes state) const override;
   [[nodiscard]] bool is_valid(Bytes state) const override;
   void describe(Bytes state, StateDescription& description) const override;
-
-  // After a save or load that went straight to rest().
-  void pass_on_failure() noexcept;
+  [[nodiscard]] std::string_view take_save_or_load_failure() override {
+    return rest_->take_save_or_load_failure();
+  }
 
   // From the region's sum, and what Game::save wrote.
   [[nodiscard]] Checksum checksum(const Checksum& sum, Bytes rest) const;
@@ -72,6 +82,7 @@ public:
 
 private:
   [[nodiscard]] Bytes rest_of(Bytes state) const noexcept;
+  [[nodiscard]] Bytes region_of(Bytes state) const noexcept;
   void audit(Frame frame) noexcept;
 
   StateLayout layout_;

@@ -10,7 +10,7 @@ TrackedStates::TrackedStates(Arena& arena, const Config& config, TrackedGame& ga
     : game_(game),
       rest_(rest),
       pages_(game.layout().region->start_history(CopiedStates::states_needed(config),
-                                                 config.max_state_size)),
+                                                 game.layout().padding() + config.max_state_size)),
       hashed_state_(arena.take<std::byte>(
           game.layout().whole ? 0 : game.layout().prefix_size() + config.max_state_size)) {}
 
@@ -27,7 +27,6 @@ bool TrackedStates::save(Game& /*game*/, Frame frame) {
 Frame TrackedStates::load_at_or_before(Game& /*game*/, Frame frame) {
   pages_->load(rest_.at_or_before(frame));
   set_newest(rest_.load_at_or_before(game_.rest(), frame));
-  game_.pass_on_failure();
   return newest();
 }
 

@@ -156,7 +156,7 @@ TEST_CASE("enumerators have names for logs") {
   check_names(ErrorCode::game_failed, "game_failed");
   check_names(EventKind::loaded, "loaded");
   check_names(EndReason::join_failed, "join_failed");
-  check_names(MismatchField::exact_fps, "exact_fps");
+  check_names(MismatchField::memory_portable, "memory_portable");
   check_names(StateFault::unvouched, "unvouched");
   check_names(Activity::seeking, "seeking");
   check_names(RejectReason::bad_snapshot, "bad_snapshot");

@@ -48,7 +48,7 @@ public:
 
   std::size_t save(std::span<std::byte> buffer) override {
     if (state_.frame < quirks_.boot_frames) {
-      fail_save_or_load("still booting");
+      failure_ = "still booting";
     }
     std::memcpy(buffer.data(), &state_,
                 quirks_.leaves_ram_unwritten ? offsetof(State, ram) : sizeof state_);
@@ -57,10 +57,12 @@ public:
 
   void load(Bytes saved) override {
     if (quirks_.fails_loads) {
-      fail_save_or_load("bad state");
+      failure_ = "bad state";
     }
     std::memcpy(&state_, saved.data(), sizeof state_);
   }
+
+  std::string_view take_save_or_load_failure() override { return std::exchange(failure_, {}); }
 
   void advance(const Step& step) override {
     state_.sum += state_.frame++ == step.frame ? 0 : ++unsaved_;
@@ -83,6 +85,7 @@ private:
   Quirks quirks_;
   State state_;
   std::uint64_t unsaved_ = 0;
+  std::string_view failure_;
 };
 
 constexpr std::size_t ram_offset = offsetof(Console::State, ram);

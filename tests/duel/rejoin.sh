@@ -28,7 +28,7 @@ crash() {
 check_rejoined() {
   grep -q '^Waiting .* to rejoin' "$1.log"
   grep -q 'joined the match' "$1.log"
-  grep -q 'let us into the match' "$2.log"
+  grep -q 'sent us the game.s state' "$2.log"
   [ "$(grep '^final checksum' "$1.log" | tail -n 1)" = "$(grep '^final checksum' "$2.log" | tail -n 1)" ]
 }
 

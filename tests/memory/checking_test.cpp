@@ -78,12 +78,68 @@ TEST_CASE("a state has room for the hash of a region that does not travel") {
                                   1));
 }
 
+TEST_CASE("the handshake names a difference between two regions") {
+  const auto mismatch_with = [](const std::optional<TrackedMemoryConfig>& other) {
+    TrackedMemory ours = must(TrackedMemory::create({.size = 8192}));
+    TrackedMemory theirs = must(TrackedMemory::create(other.value_or(TrackedMemoryConfig{1})));
+    Match match;
+    match[0].config.memory = &ours;
+    match[1].config.memory = other ? &theirs : nullptr;
+    REQUIRE(match.run_until([&] { return all_have(match, EventKind::incompatible_session); }));
+    return match[0].first(EventKind::incompatible_session).to_string();
+  };
+  CHECK(mismatch_with({{.size = 4096}}).ends_with("memory_size is 8192 here and 4096 there."));
+  CHECK(mismatch_with({}).ends_with("memory_size is 8192 here and 0 there."));
+  CHECK(mismatch_with({{.size = 8192, .portable = false}})
+            .ends_with("memory_portable is 1 here and 0 there."));
+}
+
+TEST_CASE("a region serves one session at a time") {
+  TrackedMemory memory = must(TrackedMemory::create({.size = 8192}));
+  const Config config{.input_size = 1, .memory = &memory};
+  const auto check_taken = [&] {
+    CHECK(fails_with(P2PSession::create_local(config, 1), ErrorCode::invalid_config,
+                     "another session uses this Config::memory"));
+    CHECK(fails_with(SyncTestSession::create(config, 1), ErrorCode::invalid_config,
+                     "another session uses this Config::memory"));
+  };
+  {
+    const P2PSession first = must(P2PSession::create_local(config, 1));
+    check_taken();
+  }
+  const SyncTestSession next = must(SyncTestSession::create(config, 1));
+  check_taken();
+}
+
+TEST_CASE("save and load get an aligned buffer behind a region of any size") {
+  struct Aligned final : Game {
+    std::size_t save(std::span<std::byte> buffer) override {
+      load(buffer);
+      buffer[0] = std::byte{1};
+      return 1;
+    }
+    void load(Bytes state) override {
+      ++calls;
+      CHECK(reinterpret_cast<std::uintptr_t>(state.data()) % alignof(std::max_align_t) == 0);
+    }
+    void advance(const Step& /*step*/) override {}
+    int calls = 0;
+  } game;
+  TrackedMemory memory = must(TrackedMemory::create({.size = 4099}));
+  SyncTestSession session = must(SyncTestSession::create(
+      {.input_size = 1, .max_state_size = 1, .max_prediction = 1, .memory = &memory}, 1));
+  for (int tick = 0; tick < 3; ++tick) {
+    must(session.tick(game));
+  }
+  CHECK(game.calls > 3);
+}
+
 TEST_CASE("a load that fails ends a tracked match with its reason") {
   class Failing final : public HashGame {
-    void load(Bytes /*saved*/) override { fail_save_or_load("no disk"); }
+    void load(Bytes /*saved*/) override { failure = "no disk"; }
   };
   TrackedMemory memory = must(TrackedMemory::create({.size = 10'000}));
-  Match match({.link = wifi_link});
+  Match match(one_sided(wifi_link));
   match[0].config.memory = &memory;
   match[0].mode = Machine::Mode::polling;
   match.run(500ms);

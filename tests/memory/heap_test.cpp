@@ -95,7 +95,7 @@ TEST_CASE("standard containers in the heap are rolled back with no serialiser") 
   TrackedMemory memory = must(TrackedMemory::create({.size = 1 << 20, .portable = false}));
   TrackedHeap heap(memory, sizeof(Names));
   Names& names = *::new (memory.bytes().data()) Names(&heap);
-  Match match({.link = wifi_link});
+  Match match(one_sided(wifi_link));
   match[0].config.memory = &memory;
   match[0].game.after_step = [&](std::uint64_t hash) { update(names, hash); };
   match.run(5s);

@@ -2,6 +2,8 @@
 
 #include <lua.hpp>
 
+#include <rollback/synctest.hpp>
+
 #include "tests/memory/regions.hpp"
 
 namespace rollback::test {
@@ -90,6 +92,42 @@ TEST_CASE("a Lua game rolls back with its whole interpreter in the heap") {
     }
     CHECK(offline.hashes.back() == match[0].game.hashes.at(offline.hashes.size() - 1));
     lua_close(plain);
+  }
+}
+
+// With `cheats`, it keeps a number outside the heap.
+class LuaGame final : public Game {
+public:
+  LuaGame(TrackedMemory* memory, bool cheats)
+      : heap_(*memory), lua_(with_game(lua_newstate(allocate_in_heap, &heap_))), cheats_(cheats) {}
+
+  std::size_t save(std::span<std::byte> buffer) override {
+    std::memcpy(buffer.data(), &digest_, sizeof digest_);
+    return sizeof digest_;
+  }
+  void load(Bytes state) override { std::memcpy(&digest_, state.data(), sizeof digest_); }
+  void advance(const Step& step) override {
+    steps_ += cheats_ ? 2 : 0;
+    digest_ += advance_lua(lua_, checksum_of(step.inputs[0].bytes).low + steps_);
+  }
+
+private:
+  TrackedHeap heap_;
+  lua_State* lua_;
+  bool cheats_;
+  std::uint64_t digest_ = 0;
+  std::uint64_t steps_ = 0;
+};
+
+// Lua leaves addresses of the C stack in its heap, so only the digests can be compared.
+TEST_CASE("the synctest passes a Lua game, unless it keeps a number outside the heap") {
+  for (const bool cheats : {false, true}) {
+    TrackedMemory memory = must(TrackedMemory::create({.size = 256 << 10, .portable = false}));
+    const SyncTestReport report = run_synctest<LuaGame>(
+        {.input_size = 1, .max_state_size = 8, .max_prediction = 2, .memory = &memory},
+        {.frames = 150, .failure_path = {}, .use_checksum = true}, &memory, cheats);
+    INFO(report.to_string());
+    CHECK(static_cast<bool>(report) == !cheats);
   }
 }
 

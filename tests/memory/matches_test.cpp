@@ -184,7 +184,7 @@ TEST_CASE("only a portable region is compared, and only one that fits is sent") 
 
 TEST_CASE("a region of 1 GiB is rolled back" *
           doctest::skip(sizeof(void*) < 8 || !runs_long_tests())) {
-  MatchSetup setup;
+  MatchSetup setup = one_sided();
   setup.config.max_prediction = 2;
   setup.config.input_delay = 0;
   Match match(setup);

@@ -60,6 +60,13 @@ inline ByteVector scribbled(std::size_t size, const std::vector<std::uint64_t>& 
   return bytes;
 }
 
+// Protocol v2 does not compare regions, so only one machine needs one.
+inline MatchSetup one_sided(const LinkConditions& link = MatchSetup().link) {
+  MatchSetup setup{.link = link};
+  setup.config.protocol = Protocol::v2;
+  return setup;
+}
+
 // The machines take turns through the system's means. The regions outlive the sessions.
 struct TrackedMatch {
   TrackedMatch(const MatchSetup& setup, TrackedMemoryConfig config) : match(setup) {

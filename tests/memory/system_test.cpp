@@ -105,7 +105,7 @@ int status_after(void (*handler)(int), void (*crash)(std::byte* region), unsigne
     sigaction(SIGSEGV, &action, nullptr);
     TrackedMemory memory =
         must(TrackedMemory::create({.size = 1 << 20, .tracking = Tracking::mprotect}));
-    Match match;
+    Match match(one_sided());
     match[0].config.memory = &memory;
     let_scribble(match[0].game, memory);
     match.run(300ms);
@@ -221,7 +221,7 @@ TEST_CASE("one frame that changes everything does not fill the window with copie
   constexpr std::size_t size = 4 << 20;
   TrackedMemory memory = must(
       TrackedMemory::create({.size = size, .tracking = Tracking::comparing, .portable = false}));
-  Match match({.link = {.delay = 130ms}});
+  Match match(one_sided({.delay = 130ms}));
   match[0].config.memory = &memory;
   match[0].game.after_step = [&](std::uint64_t /*hash*/) {
     if (match[0].game.state.frame == 30) {

@@ -37,9 +37,11 @@ public:
     number = number_in(state);
     just_saved_ = false;
     if (number == unloadable) {
-      fail_save_or_load("not that one");
+      failure_ = "not that one";
     }
   }
+
+  std::string_view take_save_or_load_failure() override { return std::exchange(failure_, {}); }
 
   void advance(const Step& step) override {
     number = detail::Random(number + std::to_integer<unsigned>(step.inputs[0].bytes[0])).next() / 2;
@@ -71,6 +73,7 @@ public:
 private:
   std::size_t size_;
   bool just_saved_ = false;
+  std::string_view failure_;
 };
 
 class FedRecording {

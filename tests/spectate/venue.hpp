@@ -41,9 +41,11 @@ public:
     if (loads_to_fail > 0) {
       --loads_to_fail;
       std::ranges::fill(words, 666);
-      fail_save_or_load("the cartridge is missing");
+      failure_ = "the cartridge is missing";
     }
   }
+
+  std::string_view take_save_or_load_failure() override { return std::exchange(failure_, {}); }
 
   void advance(const Step& step) override {
     just_saved_ = false;
@@ -83,6 +85,7 @@ public:
 
 private:
   bool just_saved_ = false;
+  std::string_view failure_;
 };
 
 // A player or a spectator.

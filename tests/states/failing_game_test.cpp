@@ -10,28 +10,21 @@ class WatchedGame final : public Game {
 public:
   explicit WatchedGame(Machine& machine) : machine_(machine) {}
 
-  std::size_t save(std::span<std::byte> buffer) override {
-    const std::size_t size = machine_.game.save(buffer);
-    pass_failure_on();
-    return size;
-  }
-  void load(Bytes state) override {
-    machine_.game.load(state);
-    pass_failure_on();
-  }
+  std::size_t save(std::span<std::byte> buffer) override { return machine_.game.save(buffer); }
+  void load(Bytes state) override { machine_.game.load(state); }
   void advance(const Step& step) override { machine_.game.advance(step); }
+
+  std::string_view take_save_or_load_failure() override {
+    const std::string_view reason = machine_.game.take_save_or_load_failure();
+    if (!reason.empty()) {
+      confirmed_at_failure = confirmed_at_failure.value_or(machine_.session->confirmed_frame());
+    }
+    return reason;
+  }
 
   std::optional<Frame> confirmed_at_failure;
 
 private:
-  void pass_failure_on() {
-    if (const std::string_view reason = machine_.game.take_save_or_load_failure();
-        !reason.empty()) {
-      confirmed_at_failure = confirmed_at_failure.value_or(machine_.session->confirmed_frame());
-      fail_save_or_load(reason);
-    }
-  }
-
   Machine& machine_;
 };
 
@@ -112,17 +105,20 @@ TEST_CASE("a repair that does not load ends that machine's session") {
   CHECK(last.value_or(Event()).kind == EventKind::state_refused);
 }
 
-TEST_CASE("a reason is copied, cut between characters, and taken once") {
-  HashGame game;
+TEST_CASE("a long reason is cut between characters") {
   std::string reason(121, 'x');
   reason[119] = '\xC3';
   reason[120] = '\xA9';
-  game.fail_save_or_load(reason);
-  CHECK(game.take_save_or_load_failure() == std::string(119, 'x'));
-  CHECK(game.take_save_or_load_failure().empty());
-  game.fail_save_or_load("");
-  CHECK_FALSE(game.take_save_or_load_failure().empty());
+  HashGame game;
+  game.failure = reason;
+  P2PSession session = must(P2PSession::create_local({.input_size = 1, .max_state_size = 16}, 1));
+  const Result<TickStatus> status = session.tick(game);
+  REQUIRE(!status);
+  CHECK(status.error().message().ends_with(": " + std::string(119, 'x')));
 }
+
+// A released game may rely on its own size, or take itself apart with a structured binding.
+static_assert(sizeof(Game) == sizeof(void*));
 
 }  // namespace
 }  // namespace rollback::test

@@ -15,7 +15,7 @@ namespace rollback::test {
 
 std::size_t HashGame::save(std::span<std::byte> buffer) {
   if (fails_saves) {
-    fail_save_or_load("the disk is on fire");
+    failure = "the disk is on fire";
     return 0;
   }
   if (std::exchange(just_saved, true)) {
@@ -37,7 +37,7 @@ void HashGame::load(Bytes saved) {
     --loads_to_fail;
     state.hash = 666;
     just_saved = false;
-    fail_save_or_load("the cartridge is missing");
+    failure = "the cartridge is missing";
     return;
   }
   const std::int64_t present = state.frame;

@@ -41,6 +41,7 @@ public:
   void load(Bytes saved) override;
   void advance(const Step& step) override;
   [[nodiscard]] bool is_valid(Bytes saved) const override;
+  std::string_view take_save_or_load_failure() override { return std::exchange(failure, {}); }
 
   State state;
   ByteVector memory;  // It is saved after `state`. Every 8th frame writes somewhere in it.
@@ -55,6 +56,7 @@ public:
   int predicted_steps = 0;
   int hidden_steps = 0;
   bool just_saved = false;
+  std::string_view failure;
 };
 
 // What a player presses while the session is at `frame`.

@@ -45,7 +45,9 @@ enum {
   ROLLBACK_MISMATCH_MAX_REPAIRS = 12,       ///< The limit on repairs; 0 where they are off.
   ROLLBACK_MISMATCH_PAUSE_BUDGET = 13,      ///< The budget for pauses, in milliseconds.
   ROLLBACK_MISMATCH_STARTING_PLAYER = 14,   ///< Whose state the match begins from, plus 1.
-  ROLLBACK_MISMATCH_EXACT_FPS = 15          ///< The frame rate, in millionths.
+  ROLLBACK_MISMATCH_EXACT_FPS = 15,         ///< The frame rate, in millionths.
+  ROLLBACK_MISMATCH_MEMORY_SIZE = 16,       ///< The size of rollback_config::memory, or 0.
+  ROLLBACK_MISMATCH_MEMORY_PORTABLE = 17    ///< Whether that memory is portable: 1 or 0.
 };
 
 /// What is wrong with a state that another machine offered.

@@ -37,6 +37,8 @@ Greeter::Greeter(const MatchParts& parts, Group& group, bool may_fall_back) noex
           static_cast<std::uint32_t>(parts.config.pause_budget / std::chrono::milliseconds(1))),
       starting_player_(static_cast<std::uint8_t>(parts.config.starting_player + 1)),
       rate_(rate_of(parts.config)),
+      memory_size_(static_cast<std::uint32_t>(parts.memory_size)),
+      memory_portable_(parts.memory_portable),
       content_id_(content_id_of(std::as_bytes(std::span(parts.config.content_id)))) {
   if (!offers_v2_) {
     settings_.min_compat_version = wire::protocol_version;
@@ -144,6 +146,8 @@ void Greeter::answer(std::size_t machine, std::uint32_t conn_id, std::uint32_t t
                   .pause_budget = pause_budget_,
                   .starting_player = starting_player_,
                   .rate = rate_,
+                  .memory_size = memory_size_,
+                  .memory_portable = memory_portable_,
                   .content_id = std::as_bytes(std::span(content_id_.view()))});
   if (connection.phase == Phase::closed) {
     group_.connections.send(machine, connection.bye);
@@ -289,6 +293,9 @@ std::optional<Mismatch> Greeter::compare(std::size_t machine,
            Mismatch{MismatchField::pause_budget, pause_budget_, hello.pause_budget},
            Mismatch{MismatchField::starting_player, starting_player_, hello.starting_player},
            Mismatch{MismatchField::exact_fps, rate_, hello.rate},
+           Mismatch{MismatchField::memory_size, memory_size_, hello.memory_size},
+           Mismatch{MismatchField::memory_portable, memory_portable_ ? 1U : 0U,
+                    hello.memory_portable ? 1U : 0U},
        }) {
     if (pair.local != pair.remote) {
       return pair;

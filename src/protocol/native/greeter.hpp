@@ -81,6 +81,8 @@ private:
   std::uint32_t pause_budget_;
   std::uint8_t starting_player_;
   std::uint32_t rate_;
+  std::uint32_t memory_size_;
+  bool memory_portable_;
   ContentId content_id_;
   SlotSet requires_native_;
   bool met_native_match_ = false;
