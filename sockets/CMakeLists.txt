@@ -23,6 +23,10 @@ else()
   rollback_leave_out(rollback::envelope libsodium)
 endif()
 
+if(TARGET rollback::udp AND TARGET rollback::relay)
+  add_subdirectory(lan)
+endif()
+
 find_package(RollbackNice)
 if(RollbackNice_FOUND)
   add_subdirectory(ice)

@@ -21,6 +21,7 @@
 #include <rollback/ice_socket.hpp>
 #include <rollback/input_rules.hpp>
 #include <rollback/keys.hpp>
+#include <rollback/lan.hpp>
 #include <rollback/observer.hpp>
 #include <rollback/p2p_session.hpp>
 #include <rollback/plain_game.hpp>

@@ -34,12 +34,12 @@ namespace {
 // size that Winsock has not set.
 constexpr std::size_t read_buffer_size = 65536;
 
-void set_platform_options(Udp::socket& socket) noexcept {
+void set_platform_options(Udp::socket& socket, bool shared) noexcept {
   const SOCKET handle = socket.native_handle();
-  // Without this, another program could bind the same port and take our datagrams.
+  // Unless it is exclusive, another program could bind the same port and take our datagrams.
   const BOOL on = TRUE;
-  setsockopt(handle, SOL_SOCKET, SO_EXCLUSIVEADDRUSE, reinterpret_cast<const char*>(&on),
-             sizeof(on));
+  setsockopt(handle, SOL_SOCKET, shared ? SO_REUSEADDR : SO_EXCLUSIVEADDRUSE,
+             reinterpret_cast<const char*>(&on), sizeof(on));
   // A child process must not keep the port.
   SetHandleInformation(reinterpret_cast<HANDLE>(handle), HANDLE_FLAG_INHERIT, 0);
   // By default, an ICMP error about one peer fails a later read. Not every SDK has the names
@@ -56,7 +56,16 @@ void set_platform_options(Udp::socket& socket) noexcept {
 // The system cuts a long datagram silently; the spare byte gives that away.
 constexpr std::size_t read_buffer_size = UdpSocket::capacity + 1;
 
-void set_platform_options(Udp::socket& socket) noexcept {
+void set_platform_options(Udp::socket& socket, bool shared) noexcept {
+  if (shared) {
+#ifdef __linux__
+    constexpr int sharing = SO_REUSEADDR;
+#else
+    constexpr int sharing = SO_REUSEPORT;
+#endif
+    const int on = 1;
+    setsockopt(socket.native_handle(), SOL_SOCKET, sharing, &on, sizeof(on));
+  }
   // A child process must not keep the port.
   fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
 }
@@ -134,10 +143,12 @@ public:
     asio::error_code error;
     socket_.open(endpoint.protocol(), error);
     if (!error && local.kind() == Address::Kind::ipv6) {
-      socket_.set_option(asio::ip::v6_only(!is_dual_stack(local)), error);
+      socket_.set_option(asio::ip::v6_only(buffers.for_beacons || !is_dual_stack(local)), error);
+    } else if (!error && buffers.for_beacons) {
+      socket_.set_option(Udp::socket::broadcast(true), error);
     }
     if (!error) {
-      set_platform_options(socket_);
+      set_platform_options(socket_, buffers.for_beacons);
       grow<Udp::socket::receive_buffer_size>(buffers.receive);
       grow<Udp::socket::send_buffer_size>(buffers.send);
       const bool wildcard = endpoint.address().is_unspecified();
@@ -192,6 +203,14 @@ public:
     }
 #endif
     return 0;
+  }
+
+  void set_membership(const Address& group, bool member) noexcept override {
+    ipv6_mreq request{};
+    std::memcpy(&request.ipv6mr_multiaddr, group.ip().data(), sizeof(request.ipv6mr_multiaddr));
+    request.ipv6mr_interface = group.scope();
+    setsockopt(socket_.native_handle(), IPPROTO_IPV6, member ? IPV6_JOIN_GROUP : IPV6_LEAVE_GROUP,
+               reinterpret_cast<const char*>(&request), sizeof(request));
   }
 
   // asio would throw for a sender address longer than sockaddr_in6, which IP never gives.

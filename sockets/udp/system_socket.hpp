@@ -25,7 +25,8 @@ struct Sending {
 struct BufferSizes {
   int receive = 256 * 1024;  // Holds the burst that piles up during a long frame.
   int send = 0;
-  bool batched = false;  // Where the system can, reads and sends wait in buffers of ours too.
+  bool batched = false;      // Where the system can, reads and sends wait in buffers of ours too.
+  bool for_beacons = false;  // It has one IP family, may broadcast, and shares its port.
 };
 
 // The operating system's side of a UdpSocket. It keeps asio inside one translation unit.
@@ -42,6 +43,9 @@ public:
 
   // Sends what is batched, and returns how many of the sends since the last call failed after all.
   virtual std::size_t flush() noexcept = 0;
+
+  // Joins or leaves an IPv6 multicast group, on the interface that is its scope. It may fail.
+  virtual void set_membership(const Address& group, bool member) noexcept = 0;
 
   virtual Reading read() noexcept = 0;
 

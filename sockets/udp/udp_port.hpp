@@ -28,6 +28,10 @@ public:
   // Blocks until there is something to read. A signal may end it sooner.
   void wait(Duration timeout) noexcept { system_->wait(timeout); }
 
+  void set_membership(const Address& group, bool member) noexcept {
+    system_->set_membership(group, member);
+  }
+
   void send_to(const Address& to, Bytes datagram) noexcept final;
   void receive(std::size_t max_attempts, DatagramSink& sink) noexcept final;
   void flush() noexcept final;
