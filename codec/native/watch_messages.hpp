@@ -42,13 +42,15 @@ struct Watch {
   Frame start = no_frame;    // The first frame to stream, once it has the state before it.
   Frame settled = no_frame;  // It needs no repair at or before this frame.
   Frame doubted = no_frame;  // It asks the host to vouch for the state before this frame.
+  Frame earliest = 0;        // It cannot use an offer of a state before an earlier frame.
 
   static constexpr std::string_view name = "Watch";
   static bool fields(auto& self, auto& visit) {
     return Numbering::fields(self.numbering, visit) && visit("live", self.live) &&
            visit("start", self.start, AtLeast{no_frame}) &&
            visit("settled", self.settled, AtLeast{no_frame}) &&
-           visit("doubted", self.doubted, AtLeast{no_frame});
+           visit("doubted", self.doubted, AtLeast{no_frame}) &&
+           visit("earliest", self.earliest, AtLeast{0});
   }
   friend bool operator==(const Watch&, const Watch&) = default;
 };

@@ -165,8 +165,13 @@ std::string predicate_of(const Event& event) {
     case EventKind::spectator_joined:
       return " is watching.";
     case EventKind::spectator_left:
-      return event.reason == EndReason::incompatible ? mismatch_text(event)
-                                                     : " is no longer watching.";
+      if (event.reason != EndReason::incompatible) {
+        return " is no longer watching.";
+      }
+      // One that found no state to start from has the same settings.
+      return event.mismatch.local != event.mismatch.remote || event.remote_content_id
+                 ? mismatch_text(event)
+                 : " could not watch this match.";
     case EventKind::ticking_too_fast:
       return " runs too fast, at " + std::to_string(event.count) +
              " ticks a second. Its loop should follow ticks_due() or frame_period().";

@@ -49,10 +49,6 @@ void compare_with_hosts(const World& world, const History& viewer) {
   if (world.plan.states() && !world.plan.keeps_everyone() && !viewer.disputed &&
       world.plan.machines[viewer.machine].hosts.size() > 1) {
     last -= 128;
-    // If one side's stream begins where the other's ended, only a checksum shows it.
-    if (viewer.warned) {
-      return;
-    }
   }
   const auto served_it = [&](const History& host) {
     return std::ranges::count(world.plan.machines[viewer.machine].hosts, host.machine) > 0 &&
@@ -160,16 +156,12 @@ void check_ending(World& world, Frame last) {
   if (!world.plan.survivable) {
     return;
   }
-  const bool a_spectator_refused = std::ranges::any_of(world.histories, [&](const History& one) {
-    return one.refused && one.machine >= world.plan.playing_machines;
-  });
   const History* survivor = nullptr;
   for (Machine& machine : world.machines) {
-    // A spectator may have depended on the casualty, or met hosts that were out of sync.
-    const bool excused =
-        world.plan.is_casualty(machine.index) ||
-        (!machine.player && (!world.plan.casualties.empty() || a_spectator_refused)) ||
-        (machine.plan.reserved && world.a_join_was_aborted);
+    // A spectator may have depended on the casualty.
+    const bool excused = world.plan.is_casualty(machine.index) ||
+                         (!machine.player && !world.plan.casualties.empty()) ||
+                         (machine.plan.reserved && world.a_join_was_aborted);
     if (!excused && (machine.session()->end_reason() != EndReason::finished ||
                      machine.session()->confirmed_frame() != last)) {
       throw World::Violation(machine.name() + " did not survive brief faults");

@@ -361,15 +361,10 @@ void World::judge_alarm(Machine& machine, const Event& event) const {
   machine.history->warned = machine.history->warned || event.kind == EventKind::desync_detected;
   const bool upset = first_upset && event.frame > *first_upset;
   const bool refused = event.kind == EventKind::state_refused && !machine.history->refuses_states;
-  // A host that began later cannot vouch for an earlier state.
-  const bool disputable =
-      upset || std::ranges::any_of(machine.plan.hosts, [&](std::size_t host) {
-        return machines[host].history != nullptr && machines[host].history->first() > event.frame;
-      });
   const bool must_agree = machine.player || plan.keeps_everyone();
   const bool false_alarm =
       must_agree && ((event.kind == EventKind::desync_detected && !upset) ||
-                     (refused && (event.fault != StateFault::unvouched || !disputable)));
+                     (refused && (event.fault != StateFault::unvouched || !upset)));
   if (false_alarm || event.kind == EventKind::incompatible_session) {
     throw Violation(machine.name() + " raised a false alarm: " + event.to_string());
   }

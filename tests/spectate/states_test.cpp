@@ -219,6 +219,61 @@ TEST_CASE("a host that began after a repair is not asked to vouch for it") {
   venue.check(viewer, 0, viewer.only(repaired).frame);
 }
 
+TEST_CASE("a spectator that arrives during a desync starts from a state after the repair") {
+  Config config = repairing();
+  config.spectator_history = 1s;
+  Venue venue(config);
+  venue[1].game.slips = {235};
+  REQUIRE(venue.run_until([&] { return venue[0].player && venue[0].frame() > 250; }));
+  Node& viewer = venue.invite();
+  venue.watch(viewer, {&venue[0], &venue[1]}, {.start_live = true});
+  venue.run(5s);
+  CHECK(viewer.all(state_refused).size() == 2);
+  CHECK(viewer.only(snapshot_loaded).frame > venue[0].all(repaired).back().frame);
+  venue.check(viewer);
+}
+
+TEST_CASE("a state from before the second host's time is passed over, and not refused") {
+  Config config = repairing();
+  config.starting_player = 0;
+  Venue venue(config);
+  venue.run(3s);
+  Node& relay = venue.watch({&venue[1]}, {.start_live = true});
+  venue.run(2s);
+  Node& viewer = venue.watch({&venue[0], &relay});
+  venue.run(3s);
+  CHECK(viewer.all(state_refused).empty());
+  CHECK(viewer.only(snapshot_loaded).frame >= relay.only(snapshot_loaded).frame);
+  venue.check(viewer);
+}
+
+TEST_CASE("a host that answers late is compared with the frames that another has sent") {
+  Config config = repairing();
+  config.checksum_interval = 0;
+  config.on_desync = OnDesync::report;
+  config.disconnect_timeout = 1s;
+  Venue venue(config);
+  venue.run(100ms);
+  Node& viewer = venue.invite();
+  must(venue.network.set_conditions(viewer.address, venue[1].address, cut_link));
+  venue.watch(viewer, {&venue[0], &venue[1]});
+  venue.run(1s);
+  must(venue.network.set_conditions(venue[0].address, venue[1].address, cut_link));
+  must(venue.network.set_conditions(venue[1].address, venue[0].address, cut_link));
+  venue.run(2s);
+  venue[0].frozen = true;
+  venue.run(200ms);
+  must(venue.network.set_conditions(viewer.address, venue[1].address, {}));
+  venue.run(2s);
+  CHECK(viewer.viewer->end_reason() == EndReason::desynced);
+}
+
+TEST_CASE("a spectator that is sent away for want of a state is not said to have other settings") {
+  const Event left{
+      .kind = spectator_left, .peer = Address::from_id(2), .reason = EndReason::incompatible};
+  CHECK(left.to_string() == "A spectator could not watch this match.");
+}
+
 TEST_CASE("a spectator that never settles a repair loses its place") {
   Config config = repairing();
   config.load_timeout = 3s;

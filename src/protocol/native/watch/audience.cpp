@@ -226,7 +226,7 @@ void NativeAudience::attend_newcomer(Seat& seat, Guest& guest) noexcept {
   }
   const bool has_nothing = !notice.from_zero && !notice.offer && watch.start == no_frame;
   // No offer is made before a Watch has come, and that wait is not our doing.
-  if ((has_nothing && guest.channel.heard()) || !begun) {
+  if ((has_nothing && guest.channel.heard() && !guest.too_early) || !begun) {
     guest.waited_since = context().now;
   }
   if (ending() && released() == log().newest() && (has_nothing || watch.start != no_frame)) {
@@ -241,16 +241,19 @@ void NativeAudience::renew_offer(Guest& guest, Notice& notice) noexcept {
   const Watch& watch = guest.channel.theirs();
   const std::optional<Label> origin = archive_.origin();
   std::optional<Label>& offer = notice.offer;
+  guest.too_early = false;
   if (!guest.channel.heard() || watch.start != no_frame || (notice.from_zero && !watch.live)) {
     offer.reset();
-  } else if (!offer || !lasts(offer->frame) ||
+  } else if (!offer || !lasts(offer->frame) || offer->frame < watch.earliest ||
              (offer != origin && offer != archive_.recent_through(offer->frame)) ||
              (!guest.fetched && context().now - guest.offered_at >= offer_stands_for)) {
     offer = archive_.recent_through(newest_state());
-    if (origin && origin->frame <= released() + 1 && (!offer || (!watch.live && has_beginning()))) {
+    if (origin && origin->frame <= released() + 1 &&
+        (!offer || (!watch.live && has_beginning() && origin->frame >= watch.earliest))) {
       offer = origin;
     }
-    if (offer && !lasts(offer->frame)) {
+    guest.too_early = offer && offer->frame < watch.earliest;
+    if (guest.too_early || (offer && !lasts(offer->frame))) {
       offer.reset();
     }
     guest.fetched = false;

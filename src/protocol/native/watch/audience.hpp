@@ -36,8 +36,9 @@ private:
   struct Guest {
     SideChannel<Notice, Watch> channel{};
     bool has_feed = false;
-    bool fetched = false;  // It has asked for some of the state on offer.
-    Frame settled = 0;     // The highest that it has named.
+    bool fetched = false;    // It has asked for some of the state on offer.
+    bool too_early = false;  // It wants a later state than we can offer.
+    Frame settled = 0;       // The highest that it has named.
     Duration offered_at{};
     Duration waited_since{};  // For the spectator to say something that it has to.
   };

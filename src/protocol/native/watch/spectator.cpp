@@ -20,6 +20,7 @@ NativeSpectator::NativeSpectator(const SpectatorParts& parts) noexcept
     : V2Spectator(parts),
       live_(parts.start_live),
       needs_voucher_(states_have_checksums(parts.config)),
+      hosts_repair_(parts.config.on_desync == OnDesync::repair),
       checksum_interval_(parts.config.checksum_interval),
       load_timeout_(parts.config.load_timeout),
       sources_(parts.arena.take<Source>(
@@ -143,12 +144,15 @@ void NativeSpectator::tell(std::size_t host) noexcept {
   Watch watch{.live = live_,
               .start = channel.ours().start,
               .settled = settled_,
-              .doubted = started() ? no_frame : doubted_};
+              .doubted = started() ? no_frame : doubted_,
+              .earliest = started() ? 0 : earliest_from(host)};
   const Frame next = merger().log().newest() + 1;
   const Frame oldest = channel.theirs().oldest;
   if (started() && !link.receiver().started() &&
       (watch.start == no_frame || (watch.start < oldest && next >= oldest))) {
-    watch.start = hosts()[host].first = next;
+    // After a split, only frames that both hosts have sent show that they differ.
+    watch.start = hosts()[host].first = std::max(
+        {next - StreamMerger::beyond_any_cut, merger().log().first(), std::min(oldest, next)});
   }
   const bool urgent = watch != channel.ours() || !link.receiver().started();
   channel.say(watch);

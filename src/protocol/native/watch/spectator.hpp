@@ -45,6 +45,7 @@ private:
     bool streams_unasked = false;
     bool misled_us = false;  // A repair of its own never came, or found no voucher.
     Frame checked = no_frame;
+    Frame disputed = no_frame;  // Its last first state that another host denied.
   };
 
   // What the hosts can give to a spectator that has yet to start.
@@ -75,6 +76,8 @@ private:
 
   // In spectator_states.cpp.
   Choices survey() noexcept;
+  [[nodiscard]] bool is_refused(std::size_t host) const noexcept;
+  [[nodiscard]] Frame earliest_from(std::size_t host) const noexcept;
   void choose_start() noexcept;
   void start_at(Frame first) noexcept;
   void follow_repairs() noexcept;
@@ -90,6 +93,7 @@ private:
 
   bool live_;
   bool needs_voucher_;
+  bool hosts_repair_;
   Frame checksum_interval_;
   Duration load_timeout_;
   std::span<Source> sources_;  // By host.

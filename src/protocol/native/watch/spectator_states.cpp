@@ -32,12 +32,13 @@ NativeSpectator::Choices NativeSpectator::survey() noexcept {
       continue;
     }
     choices.zero = choices.zero || notice->from_zero;
-    if (notice->offer && notice->offer->frame > StreamMerger::last_frame &&
-        !borrower_.last_refused(host)) {
+    if (notice->offer && notice->offer->frame > StreamMerger::last_frame && !is_refused(host)) {
       borrower_.refuse(host, offer_of(host, *notice->offer), StateFault::invalid);
     }
-    if (borrower_.last_refused(host)) {
+    if (is_refused(host)) {
       choices.refused = true;
+    } else if (notice->offer && notice->offer->frame < earliest_from(host)) {
+      choices.offer_to_come = true;
     } else if (notice->offer) {
       choices.offers[host] = offer_of(host, *notice->offer);
       choices.any_offer = true;
@@ -50,6 +51,26 @@ NativeSpectator::Choices NativeSpectator::survey() noexcept {
   choices.host_to_come =
       choices.host_to_come && now() - answered_at_.value_or(now()) < wait_for_other_hosts;
   return choices;
+}
+
+// For good. Hosts that have parted may yet be repaired, and then agree on a later state.
+bool NativeSpectator::is_refused(std::size_t host) const noexcept {
+  const std::optional<Label>& refused = borrower_.last_refused(host);
+  return refused && (!hosts_repair_ || refused->frame != sources_[host].disputed ||
+                     now() - answered_at_.value_or(now()) >= load_timeout_);
+}
+
+// Nobody can vouch for a state from before their own time. Taking such a state on trust would let a
+// liar avoid the voucher.
+Frame NativeSpectator::earliest_from(std::size_t host) const noexcept {
+  std::optional<Frame> vouchable;
+  for (std::size_t other = 0; other < sources_.size() && needs_voucher_; ++other) {
+    const Notice* notice = notice_of(other);
+    if (other != host && notice != nullptr && notice->oldest != no_frame) {
+      vouchable = std::min(notice->oldest, vouchable.value_or(notice->oldest));
+    }
+  }
+  return std::max(vouchable.value_or(0), sources_[host].disputed + 1);
 }
 
 void NativeSpectator::choose_start() noexcept {
@@ -228,6 +249,9 @@ void NativeSpectator::distrust(std::size_t host, const Borrower::Offer& offer,
                                StateFault fault) noexcept {
   borrower_.refuse(host, offer, fault);
   sources_[host].misled_us = started();
+  if (!started() && fault == StateFault::unvouched) {
+    sources_[host].disputed = offer.label.frame;
+  }
 }
 
 // One other host is enough. With none, there is only the lender's word. That is so too for a repair

@@ -46,6 +46,11 @@ public:
   // No match gets this far. A stream stops here, before any sum of frames can overflow.
   static constexpr Frame last_frame = 2'140'000'000;
 
+  // A host that was dropped streams on until the others' inputs run out, which is at most their
+  // window and their delay after its cut.
+  static constexpr Frame beyond_any_cut = 128;
+  static_assert(beyond_any_cut >= 2 * (limits::max_prediction + limits::max_input_delay));
+
   StreamMerger(Arena& arena, std::size_t players, std::size_t input_size) noexcept
       : log_(arena, players, input_size, kept_frames),
         confirmed_present_(arena.take<SlotSet>(kept_frames)) {}
@@ -78,11 +83,6 @@ public:
 private:
   // As many played frames are kept, to check the hosts that lag.
   static constexpr Frame kept_frames = 2 * spectator_buffer_frames;
-
-  // A host that was dropped streams on until the others' inputs run out, which is at most their
-  // window and their delay after its cut.
-  static constexpr Frame beyond_any_cut = 128;
-  static_assert(beyond_any_cut >= 2 * (limits::max_prediction + limits::max_input_delay));
 
   void mark_absent(Frame frame, std::size_t slot, Frame freeze_frame) noexcept;
   void check_drops(Frame frame) noexcept;
