@@ -15,6 +15,11 @@ target_link_libraries(rollback_fuzz_targets
   PUBLIC rollback::core
   PRIVATE rollback::evidence rollback::relay RollbackSodium::RollbackSodium
     RollbackUtfcpp::RollbackUtfcpp)
+if(TARGET rollback::lan)
+  target_link_libraries(rollback_fuzz_targets PRIVATE rollback::lan)
+else()
+  target_sources(rollback_fuzz_targets PRIVATE ../sockets/lan/beacon.cpp ../sockets/lan/room_list.cpp)
+endif()
 if(TARGET rollback::zstd)
   target_link_libraries(rollback_fuzz_targets PRIVATE rollback::zstd)
   target_compile_definitions(rollback_fuzz_targets PRIVATE ROLLBACK_HAS_ZSTD)

@@ -16,6 +16,7 @@
   TARGET(evidence, 192)               \
   TARGET(ice, 1300)                   \
   TARGET(keys, 256)                   \
+  TARGET(lan, 640)                    \
   TARGET(message, 512)                \
   TARGET(native, 512)                 \
   TARGET(native_mesh, 256)            \

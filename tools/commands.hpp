@@ -2,6 +2,7 @@
 
 // The subcommands of `rollback`. Only main.cpp knows the command line. Each returns an exit status.
 
+#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <string>
@@ -33,6 +34,13 @@ enum class Format { text, json };
 int replay_info(const std::filesystem::path& path, Format format);
 int replay_diff(const std::filesystem::path& first_path, const std::filesystem::path& second_path,
                 Format format);
+
+struct LanOptions {
+  std::string game;
+  std::uint16_t port = 0;
+  std::uint32_t seconds = 2;
+};
+int list_lan_rooms(const LanOptions& options, Format format);
 
 struct VerifyTexts {
   std::vector<std::string> keys;

@@ -6,6 +6,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <rollback/lan.hpp>
+
 #include "tools/arguments.hpp"
 #include "tools/commands.hpp"
 #include "tools/format.hpp"
@@ -117,6 +119,26 @@ Format format_of(const CLI::Option* json) {
   return json->count() > 0 ? Format::json : Format::text;
 }
 
+#ifdef ROLLBACK_HAS_RELAY
+void add_lan(CLI::App& app, int& status) {
+  CLI::App* command = app.add_subcommand("lan", "List the rooms that are announced on the LAN");
+  const auto options = std::make_shared<LanOptions>();
+  options->port = LanConfig().beacon_port;
+  command->add_option("--game", options->game, "Only this game's rooms")->type_name("NAME");
+  command->add_option("--port", options->port, "The game's LanConfig::beacon_port")
+      ->check(CLI::Range(1U, 65535U))
+      ->type_name("N")
+      ->capture_default_str();
+  command->add_option("--seconds", options->seconds, "How long to listen")
+      ->check(CLI::Range(1U, 86400U))
+      ->type_name("N")
+      ->capture_default_str();
+  command->callback([&status, options, json = add_json_flag(*command)] {
+    status = list_lan_rooms(*options, format_of(json));
+  });
+}
+#endif
+
 void add_replay(CLI::App& app, int& status) {
   CLI::App* replay = app.add_subcommand("replay", "Inspect replays and incident files");
   replay->require_subcommand(1);
@@ -187,6 +209,7 @@ int run(int argc, char** argv) {
   add_decode(app, status);
   add_keygen(app, status);
 #ifdef ROLLBACK_HAS_RELAY
+  add_lan(app, status);
   add_relay(app, status);
   add_ticket(app, status);
 #endif

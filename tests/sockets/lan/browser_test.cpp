@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sockets/lan/beacon.hpp"
+#include "tests/docs/page.hpp"
 #include "tests/sockets/lan/virtual_lan.hpp"
 
 namespace rollback::test {
@@ -249,6 +250,31 @@ TEST_CASE("any name can be announced, and arrives as plain text") {
     CHECK(shown(name).size() <= 64);
   }
   CHECK(world.browser.stats().malformed == 0);
+}
+
+TEST_CASE("the beacon is as its page says") {
+  std::vector<ByteVector> vectors;
+  std::string hex;
+  for (const std::string& line : page_lines("lan-protocol.md")) {
+    if (line == "```") {
+      vectors.push_back(bytes_in(hex));
+    }
+    hex = line == "```text" ? "" : hex + line;
+  }
+  REQUIRE(vectors.size() == 2);
+  CHECK(to_hex(vectors[0]) == to_hex(signed_beacon(0, {.revision = 1,
+                                                       .port = 7100,
+                                                       .players = 1,
+                                                       .max_players = 8,
+                                                       .game = "duel",
+                                                       .version = "1.2",
+                                                       .name = "Ada"})));
+  Listening world;
+  for (const ByteVector& vector : vectors) {
+    world.hear(lan_address(9), vector);
+    world.browser.poll();
+    CHECK(world.only_room().version == (vector == vectors[0] ? "1.2" : "1.3"));
+  }
 }
 
 TEST_CASE("mistakes in a LAN's settings are named") {
