@@ -9,6 +9,9 @@ namespace {
 // The types follow in the order of Packet's alternatives.
 constexpr std::uint8_t first_type = 0xC1;
 
+constexpr unsigned last_flag = 1;
+constexpr unsigned unordered_flag = 2;
+
 Ids read_ids(ReadCursor& in) noexcept {
   return {in.number<std::uint32_t>(), in.number<std::uint32_t>()};
 }
@@ -28,13 +31,16 @@ std::optional<Packet> read_fragment(ReadCursor& in) noexcept {
                     .stream = in.number<std::uint8_t>(),
                     .number = in.number<std::uint32_t>(),
                     .bytes = {}};
-  const auto last = in.number<std::uint8_t>();
-  fragment.last = last == 1;
+  const unsigned flags = in.number<std::uint8_t>();
+  fragment.last = (flags & last_flag) != 0;
+  fragment.opens_unordered = (flags & unordered_flag) != 0;
+  const unsigned allowed = fragment.stream < max_channels ? last_flag | unordered_flag : last_flag;
   fragment.bytes = in.rest();
   const bool sized = fragment.last ? fragment.bytes.size() <= fragment_size
                                    : fragment.bytes.size() == fragment_size;
-  return last <= 1 && sized && fragment.stream < stream_count ? std::optional<Packet>(fragment)
-                                                              : std::nullopt;
+  return flags <= allowed && sized && fragment.stream < stream_count
+             ? std::optional<Packet>(fragment)
+             : std::nullopt;
 }
 
 std::optional<Packet> read_ack(ReadCursor& in) noexcept {
@@ -53,6 +59,13 @@ std::optional<Packet> read_sequenced(ReadCursor& in) noexcept {
              : std::nullopt;
 }
 
+std::optional<Packet> read_unreliable(ReadCursor& in) noexcept {
+  const Unreliable message{read_ids(in), in.number<std::uint8_t>(), in.rest()};
+  return message.stream < max_channels && message.bytes.size() <= fragment_size
+             ? std::optional<Packet>(message)
+             : std::nullopt;
+}
+
 std::optional<Packet> read_packet(ReadCursor& in) noexcept {
   switch (in.number<std::uint8_t>()) {
     case first_type:
@@ -65,6 +78,8 @@ std::optional<Packet> read_packet(ReadCursor& in) noexcept {
       return read_ack(in);
     case first_type + 4:
       return read_sequenced(in);
+    case first_type + 5:
+      return read_unreliable(in);
     default:
       return std::nullopt;
   }
@@ -88,7 +103,8 @@ struct PacketWriter {
     (*this)(fragment.ids);
     out.number(fragment.stream);
     out.number(fragment.number);
-    out.number<std::uint8_t>(fragment.last ? 1 : 0);
+    out.number(static_cast<std::uint8_t>((fragment.last ? last_flag : 0U) |
+                                         (fragment.opens_unordered ? unordered_flag : 0U)));
     out.bytes(fragment.bytes);
   }
   void operator()(const Ack& ack) noexcept {
@@ -102,6 +118,11 @@ struct PacketWriter {
     (*this)(message.ids);
     out.number(message.stream);
     out.number(message.number);
+    out.bytes(message.bytes);
+  }
+  void operator()(const Unreliable& message) noexcept {
+    (*this)(message.ids);
+    out.number(message.stream);
     out.bytes(message.bytes);
   }
   void operator()(const Ids& ids) noexcept {

@@ -44,6 +44,11 @@ struct MatchDatagram {
   Bytes bytes;
 };
 
+// Flags in the high half of a probe's stamp. The first release knows only two kinds of delivery,
+// and closes a stream on any packet that it does not know. But it echoes a stamp untouched.
+inline constexpr std::uint64_t asks_for_all_deliveries = std::uint64_t{1} << 63U;
+inline constexpr std::uint64_t has_all_deliveries = std::uint64_t{1} << 62U;
+
 // A request has no receiver's id. A reply has, and echoes the request's stamp.
 struct Probe {
   Ids ids;
@@ -58,6 +63,7 @@ struct Fragment {
   std::uint32_t number = 0;
   bool last = false;  // Of its message. Any other is full.
   Bytes bytes;
+  bool opens_unordered = false;  // It is the first of a message that waits for no other.
 };
 
 struct Ack {
@@ -75,7 +81,13 @@ struct Sequenced {
   Bytes bytes;
 };
 
-using Packet = std::variant<MatchDatagram, Probe, Fragment, Ack, Sequenced>;
+struct Unreliable {
+  Ids ids;
+  std::uint8_t stream = 0;
+  Bytes bytes;
+};
+
+using Packet = std::variant<MatchDatagram, Probe, Fragment, Ack, Sequenced, Unreliable>;
 
 // Views in the result point into `bytes`.
 std::optional<Packet> decode(Bytes bytes) noexcept;

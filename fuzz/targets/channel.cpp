@@ -1,5 +1,6 @@
 // Two honest ChannelSockets on a network that the input controls, and a third peer that forges.
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <optional>
@@ -19,6 +20,11 @@ namespace side = codec::channel;
 
 constexpr std::array<std::size_t, 2> channel_sizes{40, 3000};
 constexpr std::uint64_t forger = 2;
+
+struct Expected {
+  Delivery delivery;
+  ByteVector bytes;
+};
 
 struct ChannelEnd final : NonBlockingSocket, DatagramSink {
   void send_to(const Address& to, Bytes datagram) noexcept override {
@@ -46,7 +52,8 @@ struct ChannelEnd final : NonBlockingSocket, DatagramSink {
   ChannelEnd* other = nullptr;
   std::optional<ChannelSocket> socket;
   std::deque<std::pair<std::uint64_t, ByteVector>> arriving;
-  std::array<std::deque<ByteVector>, 2> expected;
+  std::array<std::deque<Expected>, 2> expected;
+  std::array<std::vector<Expected>, 2> possible;
   side::Probe shown_to_forger;
   std::size_t sent = 0;
 };
@@ -121,31 +128,62 @@ private:
   void send(ChannelEnd& end, Choices& choices) {
     const std::size_t channel = choices.below(2);
     const std::size_t size = choices.among<std::size_t>({0, 1, 40, 1024, 1025, 3000});
+    const Delivery delivery = choices.among({Delivery::reliable, Delivery::reliable_unordered,
+                                             Delivery::sequenced, Delivery::unreliable});
     for (int copies = choices.among({1, 1, 40}); copies > 0; --copies) {
       const ByteVector message(size, static_cast<std::byte>(++serial_));
-      if (without_allocating([&] {
-            return end.socket->send(Address::from_id(end.other->id), static_cast<int>(channel),
-                                    message);
-          })) {
-        end.other->expected[channel].push_back(message);
+      const Result<void> sent = without_allocating([&] {
+        return end.socket->send(Address::from_id(end.other->id), static_cast<int>(channel), message,
+                                delivery);
+      });
+      if (sent && is_sure(delivery)) {
+        end.other->expected[channel].push_back({delivery, message});
+      } else if (sent) {
+        end.other->possible[channel].push_back({delivery, message});
       }
     }
+  }
+
+  static bool is_sure(Delivery delivery) {
+    return delivery == Delivery::reliable || delivery == Delivery::reliable_unordered;
   }
 
   void read(ChannelEnd& end) {
     while (const auto message = without_allocating([&] { return end.socket->next_message(); })) {
       const auto channel = static_cast<std::size_t>(message->channel);
-      require(channel < 2 && message->bytes.size() <= (message->delivery == Delivery::reliable
+      require(channel < 2 && message->bytes.size() <= (is_sure(message->delivery)
                                                            ? channel_sizes[channel]
                                                            : ChannelSocket::max_sequenced_size),
               "a message is within its channel's limit");
       if (message->from.id() != forger) {
-        std::deque<ByteVector>& expected = end.expected[channel];
-        require(!expected.empty() && same_bytes(expected.front(), message->bytes),
-                "reliable messages arrive whole, once and in order");
-        expected.pop_front();
+        strike_off(end, *message);
         carried_ = true;
       }
+    }
+  }
+
+  static void strike_off(ChannelEnd& end, const ChannelMessage& message) {
+    const auto channel = static_cast<std::size_t>(message.channel);
+    const auto is_it = [&](const Expected& sent) {
+      return sent.delivery == message.delivery && same_bytes(sent.bytes, message.bytes);
+    };
+    if (is_sure(message.delivery)) {
+      std::deque<Expected>& expected = end.expected[channel];
+      const auto found = std::ranges::find_if(expected, is_it);
+      require(found != expected.end(), "reliable messages arrive whole and once");
+      require(found == expected.begin() || message.delivery == Delivery::reliable_unordered,
+              "only an unordered message overtakes");
+      expected.erase(found);
+      return;
+    }
+    std::vector<Expected>& possible = end.possible[channel];
+    const auto found = std::ranges::find_if(possible, is_it);
+    require(found != possible.end(), "what arrives was sent, and a sequenced one never goes back");
+    if (message.delivery == Delivery::sequenced) {
+      const auto is_sequenced = [](const Expected& sent) {
+        return sent.delivery == Delivery::sequenced;
+      };
+      possible.erase(std::remove_if(possible.begin(), found + 1, is_sequenced), found + 1);
     }
   }
 
@@ -157,9 +195,9 @@ private:
     const auto number = (static_cast<std::uint32_t>(choices.below(256)) ^ 128U) - 128U;
     const Bytes body = Bytes(filler).first(choices.among<std::size_t>({0, 3, 41, 1024}));
     side::Packet packet = probe;
-    switch (choices.below(6)) {
+    switch (choices.below(7)) {
       case 0:
-        packet = side::Fragment{probe.ids, stream, number, choices.flag(), body};
+        packet = side::Fragment{probe.ids, stream, number, choices.flag(), body, choices.flag()};
         break;
       case 1:
         packet =
@@ -172,6 +210,9 @@ private:
         static_cast<void>(end.socket->send(Address::from_id(forger), 1, body));
         end.socket->send_to(Address::from_id(forger), ByteVector(5000));
         return;
+      case 6:
+        packet = side::Unreliable{probe.ids, stream, body};
+        break;
       default:
         break;
     }

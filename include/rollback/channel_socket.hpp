@@ -48,10 +48,13 @@ struct ChannelConfig {
   std::optional<std::uint64_t> seed{};
 };
 
-/// What is promised about a message.
+/// What is promised about a message. A peer whose release has only the first two gets
+/// `reliable_unordered` messages as `reliable`, and `unreliable` ones as `sequenced`.
 enum class Delivery {
   reliable,   ///< It arrives once, after the earlier reliable ones on its channel.
   sequenced,  ///< It may be lost, but never arrives after a newer sequenced one on its channel.
+  reliable_unordered,  ///< It arrives once, as soon as it is whole, even if earlier ones are not.
+  unreliable,          ///< It may be lost, arrive late, or arrive twice.
 };
 
 /// A message that has arrived.
@@ -83,7 +86,7 @@ struct ChannelStats {
   std::uint64_t unknown_peer = 0;  ///< A side-channel packet from an address that was not added.
   std::uint64_t stale = 0;         ///< From before a restart, or from a peer with other channels.
   std::uint64_t unread = 0;        ///< A session's datagram that arrived during poll().
-  std::uint64_t overwritten = 0;   ///< A sequenced message that 16 newer unread ones pushed out.
+  std::uint64_t overwritten = 0;   ///< A sequenced or unreliable message that 16 newer pushed out.
   std::uint64_t oversize = 0;      ///< Given to send_to, and too large to carry.
   std::uint64_t over_budget = 0;   ///< Delivered by the inner socket beyond `max_attempts`.
 };
@@ -96,7 +99,7 @@ public:
   /// Bytes added to each of a session's datagrams.
   static constexpr std::size_t overhead = 5;
 
-  /// The largest Delivery::sequenced message.
+  /// The largest Delivery::sequenced or Delivery::unreliable message.
   static constexpr std::size_t max_sequenced_size = 1024;
 
   /// A socket with no peers, in match 0. `inner` must outlive it.

@@ -16,7 +16,7 @@ ChannelPeer::ChannelPeer(Arena& arena, ChannelContext& context) noexcept
     : context_(&context), streams_(arena.take<Stream>(wire::stream_count, [&](std::size_t stream) {
         const std::size_t capacity = context.capacities[stream];
         return Stream{SendQueue(arena, capacity), ReceiveQueue(arena, capacity),
-                      SequencedQueue(arena, capacity > 0 && wire::carries_sequenced(stream))};
+                      UnreliableQueue(arena, capacity > 0 && wire::carries_sequenced(stream))};
       })) {}
 
 void ChannelPeer::open(const Address& address, std::uint32_t own_id) noexcept {
@@ -30,33 +30,38 @@ void ChannelPeer::open(const Address& address, std::uint32_t own_id) noexcept {
   for (Stream& stream : streams_) {
     stream.out.clear();
     stream.in.clear();
-    stream.sequenced.clear();
+    stream.unreliable.clear();
   }
 }
 
 Result<void> ChannelPeer::send(std::size_t stream, Delivery delivery, Bytes message) noexcept {
-  return delivery == Delivery::reliable ? send_reliable(stream, message)
-                                        : send_sequenced(stream, message);
+  return is_reliable(delivery) ? send_reliable(stream, delivery, message)
+                               : send_unreliable(stream, delivery, message);
 }
 
-Result<void> ChannelPeer::send_reliable(std::size_t stream, Bytes message) noexcept {
+Result<void> ChannelPeer::send_reliable(std::size_t stream, Delivery delivery,
+                                        Bytes message) noexcept {
   SendQueue& queue = streams_[stream].out;
-  if (agrees() && !queue.push({}, message)) {
+  if (agrees() && !queue.push({}, message, delivery == Delivery::reliable_unordered)) {
     return Error(ErrorCode::queue_full, "channel ", stream, " has no room for ", message.size(),
                  " more bytes until the peer takes some of the ", queue.queued_bytes(), " queued");
   }
   return check_agreement();
 }
 
-Result<void> ChannelPeer::send_sequenced(std::size_t stream, Bytes message) noexcept {
+Result<void> ChannelPeer::send_unreliable(std::size_t stream, Delivery delivery,
+                                          Bytes message) noexcept {
   if (!contact_.connected()) {
     return Error(ErrorCode::invalid_state,
                  "the peer is not connected yet, and only reliable messages wait for that");
   }
-  if (agrees()) {
+  const wire::Ids& ids = contact_.outgoing_ids();
+  const auto index = static_cast<std::uint8_t>(stream);
+  if (agrees() && delivery == Delivery::unreliable && contact_.has_all_deliveries()) {
+    context_->send(address_, wire::Unreliable{ids, index, message});
+  } else if (agrees()) {
     context_->send(address_,
-                   wire::Sequenced{contact_.outgoing_ids(), static_cast<std::uint8_t>(stream),
-                                   streams_[stream].sequenced.next_number(), message});
+                   wire::Sequenced{ids, index, streams_[stream].unreliable.next_number(), message});
   }
   return check_agreement();
 }
@@ -68,8 +73,16 @@ void ChannelPeer::send_bulk(Bytes datagram) noexcept {
   digest.low += context_->match;
   std::array<std::byte, sizeof(context_->match)> match{};
   codec::store_le(match.data(), context_->match);
-  if (digest != last_bulk_ && streams_[wire::bulk_stream].out.push(match, datagram)) {
+  if (digest != last_bulk_ && streams_[wire::bulk_stream].out.push(match, datagram, false)) {
     last_bulk_ = digest;
+  }
+}
+
+template <class Message>
+void ChannelPeer::take_unreliable(const Message& message) noexcept {
+  Stream* stream = admit(message.ids, message.stream);
+  if (stream != nullptr && !stream->unreliable.take(message)) {
+    ++context_->stats.overwritten;
   }
 }
 
@@ -85,11 +98,10 @@ void ChannelPeer::take(const wire::Packet& packet) noexcept {
     if (Stream* stream = admit(ack->ids, ack->stream)) {
       stream->out.take(*ack, congestion_, context_->now);
     }
-  } else if (const auto* message = std::get_if<wire::Sequenced>(&packet)) {
-    Stream* stream = admit(message->ids, message->stream);
-    if (stream != nullptr && !stream->sequenced.take(*message)) {
-      ++context_->stats.overwritten;
-    }
+  } else if (const auto* sequenced = std::get_if<wire::Sequenced>(&packet)) {
+    take_unreliable(*sequenced);
+  } else if (const auto* unreliable = std::get_if<wire::Unreliable>(&packet)) {
+    take_unreliable(*unreliable);
   }
 }
 
@@ -108,7 +120,7 @@ void ChannelPeer::take_probe(const wire::Probe& probe) noexcept {
     for (Stream& stream : streams_) {
       stream.out.restart();
       stream.in.restart();
-      stream.sequenced.restart();
+      stream.unreliable.restart();
     }
   }
   if (contact_.is_peer(probe.ids.sender)) {
@@ -185,7 +197,8 @@ void ChannelPeer::send_fragments() noexcept {
       const auto [number, fragment, repeated] = queue.send_next(congestion_, context_->now);
       context_->send(
           address_, wire::Fragment{contact_.outgoing_ids(), static_cast<std::uint8_t>(next_stream_),
-                                   number, fragment->last, fragment->bytes()});
+                                   number, fragment->last, fragment->bytes(),
+                                   fragment->opens_unordered && contact_.has_all_deliveries()});
       stats_.bytes_sent += fragment->size;
       stats_.bytes_resent += repeated ? fragment->size : 0U;
       idle = 0;
@@ -195,12 +208,6 @@ void ChannelPeer::send_fragments() noexcept {
     }
     next_stream_ = (next_stream_ + 1) % streams_.size();
   }
-}
-
-std::optional<Bytes> ChannelPeer::pop(std::size_t stream, Delivery delivery,
-                                      std::span<std::byte> buffer) noexcept {
-  return delivery == Delivery::reliable ? streams_[stream].in.pop(buffer)
-                                        : streams_[stream].sequenced.pop(buffer);
 }
 
 bool ChannelPeer::has_unread_messages() const noexcept {

@@ -10,7 +10,7 @@
 #include "sockets/channel/contact.hpp"
 #include "sockets/channel/receive_queue.hpp"
 #include "sockets/channel/send_queue.hpp"
-#include "sockets/channel/sequenced_queue.hpp"
+#include "sockets/channel/unreliable_queue.hpp"
 
 namespace rollback::detail {
 
@@ -56,8 +56,14 @@ public:
   // Sends the probes, acknowledgements and fragments that are due.
   void pump() noexcept;
 
-  std::optional<Bytes> pop(std::size_t stream, Delivery delivery,
-                           std::span<std::byte> buffer) noexcept;
+  std::optional<TakenMessage> pop_reliable(std::size_t stream,
+                                           std::span<std::byte> buffer) noexcept {
+    return streams_[stream].in.pop(buffer);
+  }
+  std::optional<TakenMessage> pop_unreliable(std::size_t stream,
+                                             std::span<std::byte> buffer) noexcept {
+    return streams_[stream].unreliable.pop(buffer);
+  }
 
   [[nodiscard]] Result<ChannelPeerStats> stats() const noexcept;
   [[nodiscard]] const RoundTrip& round_trip() const noexcept { return contact_.round_trip(); }
@@ -66,11 +72,13 @@ private:
   struct Stream {
     SendQueue out;
     ReceiveQueue in;
-    SequencedQueue sequenced;
+    UnreliableQueue unreliable;
   };
 
-  Result<void> send_reliable(std::size_t stream, Bytes message) noexcept;
-  Result<void> send_sequenced(std::size_t stream, Bytes message) noexcept;
+  Result<void> send_reliable(std::size_t stream, Delivery delivery, Bytes message) noexcept;
+  Result<void> send_unreliable(std::size_t stream, Delivery delivery, Bytes message) noexcept;
+  template <class Message>
+  void take_unreliable(const Message& message) noexcept;
   void take_probe(const wire::Probe& probe) noexcept;
   Stream* admit(const wire::Ids& ids, std::size_t stream) noexcept;
   void refuse() noexcept;

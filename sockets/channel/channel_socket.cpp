@@ -112,9 +112,11 @@ public:
       next_queue_ = (next_queue_ + 1) % queues;
       ChannelPeer& peer = peers[next_queue_ / 2 / channel_count];
       const std::size_t channel = next_queue_ / 2 % channel_count;
-      const Delivery delivery = next_queue_ % 2 == 0 ? Delivery::reliable : Delivery::sequenced;
-      if (const std::optional<Bytes> bytes = peer.pop(channel, delivery, message_buffer_)) {
-        return ChannelMessage{peer.address(), static_cast<int>(channel), delivery, *bytes};
+      const auto message = next_queue_ % 2 == 0 ? peer.pop_reliable(channel, message_buffer_)
+                                                : peer.pop_unreliable(channel, message_buffer_);
+      if (message) {
+        return ChannelMessage{peer.address(), static_cast<int>(channel), message->delivery,
+                              message->bytes};
       }
     }
     return std::nullopt;
@@ -192,9 +194,11 @@ public:
     if (peer == nullptr) {
       return std::nullopt;
     }
-    const auto message = peer->pop(wire::control_stream, Delivery::reliable, control_buffer_);
-    return message ? message
-                   : peer->pop(wire::control_stream, Delivery::sequenced, control_buffer_);
+    auto message = peer->pop_reliable(wire::control_stream, control_buffer_);
+    if (!message) {
+      message = peer->pop_unreliable(wire::control_stream, control_buffer_);
+    }
+    return message ? std::optional(message->bytes) : std::nullopt;
   }
 
   [[nodiscard]] std::size_t bulk_capacity() const noexcept override {
@@ -214,9 +218,9 @@ private:
       if (call_.sink() == nullptr || call_.attempts_left() == 0 || !peer.is_open()) {
         continue;
       }
-      const auto message = peer.pop(wire::bulk_stream, Delivery::reliable, bulk_buffer_);
+      const auto message = peer.pop_reliable(wire::bulk_stream, bulk_buffer_);
       if (message && call_.take_attempt()) {
-        codec::ReadCursor in(*message);
+        codec::ReadCursor in(message->bytes);
         hand_on(peer.address(), {in.number<std::uint32_t>(), in.rest()},
                 &DatagramSink::deliver_bulk);
       }
@@ -295,12 +299,16 @@ Result<void> ChannelSocket::send(const Address& to, int channel, Bytes message,
                  ": ChannelConfig::channels has ", impl_->channel_count, ", counted from 0");
   }
   const auto stream = static_cast<std::size_t>(channel);
-  const bool reliable = delivery == Delivery::reliable;
+  if (delivery < Delivery::reliable || delivery > Delivery::unreliable) {
+    return Error(ErrorCode::invalid_argument, "the delivery is ", static_cast<int>(delivery),
+                 ", which is no value of Delivery");
+  }
+  const bool reliable = detail::is_reliable(delivery);
   const std::size_t limit = reliable ? max_message_size(channel) : max_sequenced_size;
   if (message.size() > limit) {
     return Error(ErrorCode::invalid_argument, "the message has ", message.size(), " bytes, but a ",
-                 reliable ? "reliable" : "sequenced", " one on channel ", channel, " holds ",
-                 limit);
+                 reliable ? "reliable" : "sequenced or unreliable", " one on channel ", channel,
+                 " holds ", limit);
   }
   return peer->send(stream, delivery, message);
 }

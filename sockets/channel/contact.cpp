@@ -25,12 +25,17 @@ bool Contact::take(const wire::Probe& probe, Duration now) noexcept {
   const bool answers_us = probe.ids.receiver == ids_.sender;
   if (probe.ids.receiver == 0) {
     reply_ = {.ids = {ids_.sender, sender}, .stamp = probe.stamp};
+    if ((probe.stamp.high & wire::asks_for_all_deliveries) != 0) {
+      reply_->stamp.high |= wire::has_all_deliveries;
+    }
   }
-  const bool is_new =
-      answers_us && !is_peer(sender) &&
-      (!connected() || (sender == newcomer_ && probe.stamp.high > newcomer_seen_after_));
+  Checksum stamp = probe.stamp;
+  stamp.high &= ~(wire::asks_for_all_deliveries | wire::has_all_deliveries);
+  const bool is_new = answers_us && !is_peer(sender) &&
+                      (!connected() || (sender == newcomer_ && stamp.high > newcomer_seen_after_));
   if (is_new) {
     ids_.receiver = sender;
+    has_all_deliveries_ = (probe.stamp.high & wire::has_all_deliveries) != 0;
     newcomer_ = 0;
     eager_requests_left_ = eager_requests;
   } else if (!is_peer(sender) && sender != newcomer_) {
@@ -40,7 +45,7 @@ bool Contact::take(const wire::Probe& probe, Duration now) noexcept {
     request_due_ = now;
   }
   if (answers_us && is_peer(sender)) {
-    round_trip_.take_pong(probe.stamp, now);
+    round_trip_.take_pong(stamp, now);
   }
   return is_new;
 }
@@ -55,8 +60,9 @@ std::optional<wire::Probe> Contact::next_request(Duration now) noexcept {
   }
   eager_requests_left_ = std::max(eager_requests_left_ - 1, 0);
   request_due_ = now + (eager_requests_left_ > 0 ? eager_request_period : usual_request_period);
-  const Checksum stamp = round_trip_.next_ping(now);
+  Checksum stamp = round_trip_.next_ping(now);
   requests_ = stamp.high;
+  stamp.high |= wire::asks_for_all_deliveries;
   return wire::Probe{.ids = {.sender = ids_.sender}, .stamp = stamp};
 }
 

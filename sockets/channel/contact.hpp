@@ -21,6 +21,7 @@ public:
   std::optional<wire::Probe> next_request(Duration now) noexcept;
 
   [[nodiscard]] bool connected() const noexcept { return ids_.receiver != 0; }
+  [[nodiscard]] bool has_all_deliveries() const noexcept { return has_all_deliveries_; }
   [[nodiscard]] const wire::Ids& outgoing_ids() const noexcept { return ids_; }
   [[nodiscard]] bool is_peer(std::uint32_t id) const noexcept {
     return connected() && id == ids_.receiver;
@@ -34,6 +35,7 @@ private:
   wire::Ids ids_;
   RoundTrip round_trip_;
   std::optional<wire::Probe> reply_;
+  bool has_all_deliveries_ = false;  // As the reply that set the peer's id said.
 
   // An unknown id may be a straggler from an older socket, until it answers a request made since.
   std::uint32_t newcomer_ = 0;

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <span>
 
+#include <rollback/channel_socket.hpp>
+
 #include "codec/channel_packets.hpp"
 #include "src/basics/arena.hpp"
 #include "src/basics/assert.hpp"
@@ -14,18 +16,30 @@ namespace rollback::detail {
 
 namespace wire = codec::channel;
 
+constexpr bool is_reliable(Delivery delivery) noexcept {
+  return delivery == Delivery::reliable || delivery == Delivery::reliable_unordered;
+}
+
+// A message that has left its queue.
+struct TakenMessage {
+  Delivery delivery;
+  Bytes bytes;
+};
+
 // Up to one packet's worth of a message.
 struct FragmentBuffer {
-  void assign(Bytes from, bool ends_message) noexcept {
+  void assign(Bytes from, bool ends_message, bool starts_unordered) noexcept {
     ROLLBACK_ASSERT(from.size() <= storage.size());
     std::ranges::copy(from, storage.begin());
     size = static_cast<std::uint16_t>(from.size());
     last = ends_message;
+    opens_unordered = starts_unordered;
   }
   [[nodiscard]] Bytes bytes() const noexcept { return Bytes(storage).first(size); }
 
   std::uint16_t size;
   bool last;
+  bool opens_unordered;
   std::array<std::byte, wire::fragment_size> storage;
 };
 

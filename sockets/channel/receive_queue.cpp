@@ -22,41 +22,98 @@ void ReceiveQueue::restart() noexcept {
 bool ReceiveQueue::take(const wire::Fragment& fragment) noexcept {
   ROLLBACK_ASSERT(is_in_order());
   const std::uint32_t ahead = fragment.number - static_cast<std::uint32_t>(missing_ - origin_);
-  if (ahead < std::min<std::uint64_t>(room(), wire::max_fragments_ahead)) {
+  if (ahead < std::min<std::uint64_t>(room(), wire::max_fragments_ahead) &&
+      !slots_[missing_ + ahead].arrived) {
     Slot& slot = slots_[missing_ + ahead];
     slot.arrived = true;
-    slot.fragment.assign(fragment.bytes, fragment.last);
+    slot.taken_early = false;
+    slot.fragment.assign(fragment.bytes, fragment.last, fragment.opens_unordered);
+    may_have_early_ = may_have_early_ || ahead > 0;
     end_ = std::max(end_, missing_ + ahead + 1);
   }
   for (; missing_ < end_ && slots_[missing_].arrived; ++missing_) {
     Slot& slot = slots_[missing_];
-    if (((missing_ - partial_) * wire::fragment_size) + slot.fragment.size > max_message_size_) {
+    if (((missing_ - partial_) * wire::fragment_size) + slot.fragment.size > max_message_size_ ||
+        (slot.fragment.opens_unordered && missing_ != partial_)) {
       slot.arrived = false;
+      release_taken();
       return false;
     }
     partial_ = slot.fragment.last ? missing_ + 1 : partial_;
     was_full_ = false;
   }
+  release_taken();
   ack_due_ = true;
   was_full_ = was_full_ || room() == 0;
   return true;
 }
 
-std::optional<Bytes> ReceiveQueue::pop(std::span<std::byte> buffer) noexcept {
-  if (!has_message()) {
+std::optional<TakenMessage> ReceiveQueue::pop(std::span<std::byte> buffer) noexcept {
+  if (has_message()) {
+    const TakenMessage message = copy_message(begin_, buffer);
+    release_oldest();
+    release_taken();
+    remind();
+    return message;
+  }
+  const std::optional<std::uint64_t> first =
+      may_have_early_ ? find_whole_beyond_gap() : std::nullopt;
+  if (!first) {
+    may_have_early_ = false;
     return std::nullopt;
   }
+  const TakenMessage message = copy_message(*first, buffer);
+  slots_[*first].taken_early = true;
+  return message;
+}
+
+std::optional<std::uint64_t> ReceiveQueue::find_whole_beyond_gap() const noexcept {
+  std::optional<std::uint64_t> first;
+  for (std::uint64_t index = missing_ + 1; index < end_; ++index) {
+    const Slot& slot = slots_[index];
+    if (!slot.arrived || slot.taken_early) {
+      first.reset();
+    } else if (slot.fragment.opens_unordered) {
+      first = index;
+    }
+    if (first && slot.fragment.last) {
+      if (((index - *first) * wire::fragment_size) + slot.fragment.size <= max_message_size_) {
+        return first;
+      }
+      first.reset();
+    }
+  }
+  return std::nullopt;
+}
+
+TakenMessage ReceiveQueue::copy_message(std::uint64_t first,
+                                        std::span<std::byte> buffer) const noexcept {
   auto next = buffer.begin();
-  for (bool last = false; !last; ++begin_) {
-    Slot& slot = slots_[begin_];
-    ROLLBACK_ASSERT(begin_ < partial_ && slot.arrived);
+  bool last = false;
+  for (std::uint64_t index = first; !last; ++index) {
+    const Slot& slot = slots_[index];
+    ROLLBACK_ASSERT(index < end_ && slot.arrived && !slot.taken_early);
     ROLLBACK_ASSERT(slot.fragment.size <= buffer.end() - next);
     next = std::ranges::copy(slot.fragment.bytes(), next).out;
     last = slot.fragment.last;
-    slot.arrived = false;
   }
-  remind();
-  return Bytes(buffer.begin(), next);
+  return {
+      slots_[first].fragment.opens_unordered ? Delivery::reliable_unordered : Delivery::reliable,
+      Bytes(buffer.begin(), next)};
+}
+
+void ReceiveQueue::release_oldest() noexcept {
+  for (bool last = false; !last; ++begin_) {
+    ROLLBACK_ASSERT(begin_ < partial_);
+    slots_[begin_].arrived = false;
+    last = slots_[begin_].fragment.last;
+  }
+}
+
+void ReceiveQueue::release_taken() noexcept {
+  while (has_message() && slots_[begin_].taken_early) {
+    release_oldest();
+  }
 }
 
 bool ReceiveQueue::is_in_order() const noexcept {

@@ -8,7 +8,7 @@
 
 namespace rollback::detail {
 
-bool SendQueue::push(Bytes head, Bytes body) noexcept {
+bool SendQueue::push(Bytes head, Bytes body, bool unordered) noexcept {
   ROLLBACK_ASSERT(head.size() < wire::fragment_size);
   const std::size_t size = head.size() + body.size();
   if (end_ - begin_ + fragments_in(size) > slots_.capacity()) {
@@ -20,7 +20,7 @@ bool SendQueue::push(Bytes head, Bytes body) noexcept {
     body = body.subspan(part.size());
     last = body.empty();
     FragmentBuffer& fragment = slots_[end_++].fragment;
-    fragment.assign(head, last);
+    fragment.assign(head, last, std::exchange(unordered, false));
     std::ranges::copy(part, fragment.storage.begin() + fragment.size);
     fragment.size = static_cast<std::uint16_t>(head.size() + part.size());
   }

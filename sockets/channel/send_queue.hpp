@@ -22,7 +22,7 @@ public:
 
   // Queues `head` and `body` as one message, or returns false if there is no room. `head` is
   // smaller than a fragment.
-  [[nodiscard]] bool push(Bytes head, Bytes body) noexcept;
+  [[nodiscard]] bool push(Bytes head, Bytes body, bool unordered) noexcept;
 
   void clear() noexcept;
 

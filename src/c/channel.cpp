@@ -101,7 +101,7 @@ rollback_result ROLLBACK_CALL rollback_channel_send(rollback_socket* socket,
     Bytes message;
     ROLLBACK_C_TRY(read_address(to, address, "to"));
     ROLLBACK_C_TRY(read_bytes(bytes, size, message, "bytes"));
-    if (delivery != ROLLBACK_DELIVERY_RELIABLE && delivery != ROLLBACK_DELIVERY_SEQUENCED) {
+    if (delivery < ROLLBACK_DELIVERY_RELIABLE || delivery > ROLLBACK_DELIVERY_UNRELIABLE) {
       return fail_argument("delivery is ", delivery, ", which is no ROLLBACK_DELIVERY_ value");
     }
     return report(messages.send(address, channel, message, static_cast<Delivery>(delivery)));

@@ -280,6 +280,8 @@ constexpr std::int32_t constant_of(ErrorCode code) noexcept {
   switch (value) {
     ROLLBACK_C_SAME(reliable, ROLLBACK_DELIVERY_RELIABLE);
     ROLLBACK_C_SAME(sequenced, ROLLBACK_DELIVERY_SEQUENCED);
+    ROLLBACK_C_SAME(reliable_unordered, ROLLBACK_DELIVERY_RELIABLE_UNORDERED);
+    ROLLBACK_C_SAME(unreliable, ROLLBACK_DELIVERY_UNRELIABLE);
   }
   return 0;
 }

@@ -213,7 +213,7 @@ TEST_CASE("C: an envelope keyed from identities carries a channel and a match") 
   REQUIRE_OK(rollback_channel_get_stats(world.a.socket, &discarded));
   CHECK(discarded.malformed == 0);
 
-  CHECK(refused(rollback_channel_send(world.a.socket, &addresses[1], 0, "x", 1, 2), "delivery"));
+  CHECK(refused(rollback_channel_send(world.a.socket, &addresses[1], 0, "x", 1, 4), "delivery"));
   REQUIRE_OK(rollback_channel_remove_peer(world.a.socket, &addresses[1]));
   CHECK(rollback_channel_get_peer_stats(world.a.socket, &addresses[1], &link) < 0);
   REQUIRE_OK(rollback_envelope_remove_peer(envelopes[0], 1));

@@ -53,8 +53,10 @@ rollback_result ROLLBACK_CALL rollback_channel_set_match(rollback_socket* socket
 /// What is promised about a message.
 enum {
   ROLLBACK_DELIVERY_RELIABLE = 0,  ///< It arrives once, in order on its channel.
-  ROLLBACK_DELIVERY_SEQUENCED =
-      1  ///< Up to 1,024 bytes. It may be lost, but is never out of order.
+  /// Up to 1,024 bytes. It may be lost, but is never out of order.
+  ROLLBACK_DELIVERY_SEQUENCED = 1,
+  ROLLBACK_DELIVERY_RELIABLE_UNORDERED = 2,  ///< It arrives once, and waits for no earlier one.
+  ROLLBACK_DELIVERY_UNRELIABLE = 3  ///< Up to 1,024 bytes. It may be lost, late or repeated.
 };
 
 /// Queues a message. `delivery` is ROLLBACK_DELIVERY_... After ROLLBACK_ERROR_QUEUE_FULL, try again
@@ -113,7 +115,7 @@ typedef struct rollback_channel_stats {
   uint64_t unknown_peer;  ///< From an address that was not added.
   uint64_t stale;         ///< From before a restart, or from a peer with other channels.
   uint64_t unread;        ///< A session's datagram that arrived during rollback_socket_poll().
-  uint64_t overwritten;   ///< A sequenced message that 16 newer unread ones pushed out.
+  uint64_t overwritten;   ///< A sequenced or unreliable message that 16 newer ones pushed out.
   uint64_t oversize;      ///< A session's datagram that was too large to carry.
   uint64_t over_budget;   ///< Beyond the work that one poll may do.
 } rollback_channel_stats;
