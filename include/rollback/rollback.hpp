@@ -25,6 +25,7 @@
 #include <rollback/observer.hpp>
 #include <rollback/p2p_session.hpp>
 #include <rollback/plain_game.hpp>
+#include <rollback/quic_socket.hpp>
 #include <rollback/relay_server.hpp>
 #include <rollback/relay_socket.hpp>
 #include <rollback/replay.hpp>
