@@ -31,6 +31,10 @@ public:
     return field;
   }
 
+  void fill(std::span<std::byte> field) noexcept {
+    std::ranges::copy(bytes(field.size()), field.begin());
+  }
+
   Bytes rest() noexcept { return bytes(rest_.size()); }
 
   [[nodiscard]] bool ok() const noexcept { return !overran_; }

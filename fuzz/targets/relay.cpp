@@ -106,7 +106,7 @@ private:
   static Address relay_address() noexcept { return Address::from_id(100); }
 
   void act(Client& client) {
-    switch (choices_.below(14)) {
+    switch (choices_.below(15)) {
       case 0:
       case 1:
         exchange(client);
@@ -153,6 +153,9 @@ private:
         needs_tickets_ = choices_.flag();
         restart();
         break;
+      case 14:
+        set_host(client);
+        break;
       default:
         restart();
     }
@@ -160,12 +163,19 @@ private:
 
   // Guests send them too, as only a dishonest one would.
   void set_rules(Client& client) {
-    wire::Rules rules{.locked = choices_.flag()};
+    wire::Rules rules{.locked = choices_.flag(), .host_timeout = choices_.among({0U, 3U, ~0U})};
     for (std::size_t index = choices_.below(3); index > 0; --index) {
       rules.guests[index] = static_cast<std::uint32_t>(choices_.below(6));
     }
     without_allocating([&] { detail::RelayControl::set_rules(*client.socket, rules); });
     exchange(client);
+  }
+
+  // From then on it claims its number back after a restart.
+  void set_host(Client& client) {
+    const auto number = static_cast<std::uint32_t>(1 + choices_.below(3));
+    detail::RelayControl::set_host(*client.socket,
+                                   {number, choices_.among({0U, 3U}), choices_.flag()});
   }
 
   void choose_ticket() {
@@ -301,8 +311,8 @@ private:
     require(number == Address() || client.socket->local_address() == number,
             "a member keeps its number");
     require(!failed || !client.socket->status(), "an error is final");
-    require(client.end.sent.size() <= sent + (failed && !client.leaving ? 0 : 1),
-            "a receive sends once at most");
+    require(client.end.sent.size() <= sent + (failed && !client.leaving ? 0 : 2),
+            "a receive sends one request and its rules at most");
   }
 
   void deliver(const Address& from, Bytes datagram) noexcept override {

@@ -15,7 +15,8 @@
 #include "fuzz/targets.hpp"
 #include "sockets/channel/control_stream.hpp"
 #include "src/crypto/key_text.hpp"
-#include "src/room/invite.hpp"
+#include "src/room/admission.hpp"
+#include "src/room/host_card.hpp"
 #include "src/room/room_messages.hpp"
 
 namespace rollback::fuzz {
@@ -46,11 +47,13 @@ void check_room_parsers(Bytes input) {
 
 class RoomScript {
 public:
-  RoomScript() {
+  explicit RoomScript(bool outlives_host) : outlives_host_(outlives_host) {
     const RoomConfig config{.relay = Address::from_id(0),
                             .max_members = 3,
                             .timeout = std::chrono::seconds(3),
-                            .channel = {.channels = {}, .clock = &network_.clock(), .seed = 1}};
+                            .channel = {.channels = {}, .clock = &network_.clock(), .seed = 1},
+                            .outlives_host = outlives_host};
+    start_relay();
     rooms_[0] = must(Room::host(config, room_identity(0), socket(1)));
     run(4);
     const Invite& invite = rooms_[0]->invite();
@@ -59,25 +62,28 @@ public:
                                           .room = detail::terms_of(invite).room,
                                           .clock = config.channel.clock},
                                          socket(3)));
-    run(16);
+    run(24);
     require(must(rooms_[1]->status()) == RoomState::entered, "an honest guest gets in");
   }
 
   void act(Choices& choices) {
     const std::size_t sender = choices.below(2);
     ByteVector buffer(detail::max_room_message_size);
-    const std::size_t action = choices.below(5);
+    const std::size_t action = choices.below(7);
     if (action == 0) {
       network_.advance(std::chrono::milliseconds(choices.among({0, 200, 2000})));
     } else if (action == 1) {
       knock(choices);
+    } else if (action == 5) {
+      server_.reset();
+      start_relay();
+    } else if (action == 6) {
+      send_any_kind(choices, sender);
     } else {
       const Bytes message = action == 2 ? choices.bytes(choices.below(40))
                                         : write_room_message(make_message(choices), buffer);
       const bool sequenced = action == 2 && message.size() % 2 == 0;  // As a parting is.
-      static_cast<void>(detail::control_of(rooms_[sender]->channel())
-                            .send(rooms_[1 - sender]->local_address(), message,
-                                  sequenced ? Delivery::sequenced : Delivery::reliable));
+      send(sender, message, sequenced ? Delivery::sequenced : Delivery::reliable);
     }
     run(2);
   }
@@ -89,14 +95,41 @@ private:
     return *must(network_.add_socket(Address::from_id(id)));
   }
 
+  void start_relay() {
+    server_ = must(RelayServer::create(
+        {.max_rooms = 1, .max_members = 4, .clock = &network_.clock()}, *relay_socket_));
+  }
+
+  void send(std::size_t sender, Bytes message, Delivery delivery) {
+    static_cast<void>(detail::control_of(rooms_[sender]->channel())
+                          .send(rooms_[1 - sender]->local_address(), message, delivery));
+  }
+
+  // A few bytes of the input, padded with zeros to the first size that its kind can have.
+  void send_any_kind(Choices& choices, std::size_t sender) {
+    ByteVector message{
+        static_cast<std::byte>(choices.below(std::variant_size_v<detail::RoomMessage>))};
+    const Bytes fields = choices.bytes(choices.below(16));
+    message.insert(message.end(), fields.begin(), fields.end());
+    while (message.size() < 300 && !detail::read_room_message(message)) {
+      message.push_back(std::byte{0});
+    }
+    send(sender, message, Delivery::reliable);
+  }
+
   // The stranger has the invite, but not the identity that it names.
   void knock(Choices& choices) {
-    detail::Knock packet =
-        *detail::make_knock(rooms_[0]->invite(), room_identity(choices.below(4)).public_key());
+    const Invite& invite = rooms_[0]->invite();
+    const PublicKey& key = room_identity(choices.below(4)).public_key();
+    const detail::Knock made = *detail::make_knock(invite, invite.host(), {key, {}});
+    const detail::Inquiry inquiry = detail::make_inquiry(invite);
+    const Bytes whole = choices.flag() ? Bytes(inquiry) : made.bytes();
+    ByteVector packet(whole.begin(), whole.end());
     const std::size_t offset = choices.below(packet.size());
     packet[offset] ^= static_cast<std::byte>(choices.among({0, 0, 1, 3}));
-    const std::size_t size = choices.among<std::size_t>({129, 129, 18, 2, 0});
-    stranger_->send_to(Address::from_id(1 + choices.below(2)), Bytes(packet).first(size));
+    packet.resize(choices.among<std::size_t>(
+        {packet.size(), packet.size(), 18, sizeof(detail::SealedCard), 0}));
+    stranger_->send_to(Address::from_id(1 + choices.below(2)), packet);
   }
 
   detail::RoomMessage make_message(Choices& choices) {
@@ -127,7 +160,7 @@ private:
             room->poll();
             check(*room);
           }
-          server_.poll();
+          server_->poll();
         }
         if (stranger_) {
           stranger_->poll();
@@ -138,9 +171,11 @@ private:
 
   void check(Room& room) {
     const bool hosts = &room == &*rooms_[0];
+    require(outlives_host_ || room.is_host() == hosts, "a host stays the host unless it has heirs");
     require(room.members().size() <= 3, "a room stays within max_members");
-    require(room.members().empty() || room.members()[0].key == room.invite().host(),
-            "the host comes first");
+    require(
+        room.members().empty() || room.members()[0].key == room.invite().host() || outlives_host_,
+        "the host comes first");
     require(!hosts || room.members().size() <= 2, "a knock alone admits nobody");
     if (const std::optional<MatchStart> start = room.next_match()) {
       require(!hosts, "a guest cannot start a match");
@@ -152,8 +187,9 @@ private:
   }
 
   SimulatedNetwork network_ = must(SimulatedNetwork::create({.max_queued = 64}));
-  RelayServer server_ = must(RelayServer::create(
-      {.max_rooms = 1, .max_members = 4, .clock = &network_.clock()}, socket(0)));
+  NonBlockingSocket* relay_socket_ = &socket(0);
+  std::optional<RelayServer> server_;
+  bool outlives_host_;
   std::array<std::optional<Room>, 2> rooms_;
   std::optional<RelaySocket> stranger_;
 };
@@ -163,7 +199,7 @@ private:
 bool fuzz_room(Bytes input) {
   restart_randomness();
   check_room_parsers(input);
-  RoomScript script;
+  RoomScript script(input.size() % 2 == 1);
   for (Choices choices(input); !choices.empty();) {
     script.act(choices);
   }

@@ -11,6 +11,7 @@
 
 #include <rollback/address.hpp>
 #include <rollback/clock.hpp>
+#include <rollback/direct_paths.hpp>
 #include <rollback/result.hpp>
 #include <rollback/socket.hpp>
 #include <rollback/types.hpp>
@@ -26,7 +27,7 @@ struct TurnServer {
 
 /// Who we are, and which servers an IceSocket may use. None is built in.
 struct IceConfig {
-  std::uint64_t local_id = 0;              ///< What the other peers pass to add_peer for us.
+  std::uint64_t local_id = 0;              ///< What other peers pass to add_peer. A Room sets it.
   std::optional<Address> stun_server{};    ///< Tells us our public address, as TURN does too.
   std::vector<TurnServer> turn_servers{};  ///< Up to 4, for when no direct path works.
   /// Up to 8 of this machine's addresses, with port 0. Empty: any but loopback and link-local ones.
@@ -87,7 +88,7 @@ struct IceStats {
 /// rollback::ice. Above it a peer's address is `Address::from_id(id)`. It neither encrypts nor
 /// authenticates datagrams, so put an EnvelopeSocket on top. It starts no thread, but libnice and
 /// GLib allocate on every call. Move it only while no session is using it.
-class IceSocket final : public NonBlockingSocket {
+class IceSocket final : public DirectPaths {
 public:
   /// The most bytes in a datagram that it sends or delivers.
   static constexpr std::size_t capacity = 4096;
@@ -131,6 +132,10 @@ public:
 
   void send_to(const Address& to, Bytes datagram) noexcept override;
   void receive(std::size_t max_attempts, DatagramSink& sink) noexcept override;
+  Result<void> open_path(const Address& own, const Address& peer) noexcept override;
+  void close_path(const Address& peer) noexcept override;
+  std::string_view next_signal(const Address& peer) noexcept override;
+  void take_signal(const Address& peer, std::string_view signal) noexcept override;
 
 private:
   class Impl;

@@ -29,6 +29,7 @@ struct Secret {
 /// @cond
 // The library's other parts get a subkey for each use, and never a key's own secret.
 enum class Subkey : std::uint64_t;
+struct FingerprintAccess;
 Secret derive(const PairKey& key, Subkey subkey) noexcept;
 Secret derive(const Identity& identity, Subkey subkey) noexcept;
 /// @endcond
@@ -78,13 +79,19 @@ public:
   /// The form that parse() reads.
   [[nodiscard]] std::string to_string() const;
 
-  /// True if both halves are equal.
-  friend bool operator==(const PublicKey&, const PublicKey&) = default;
+  /// True if both halves are equal. Invite::host may be only a fingerprint of both.
+  friend bool operator==(const PublicKey& left, const PublicKey& right) noexcept {
+    return left.whole_ == right.whole_ ? left.bytes_ == right.bytes_
+                                       : left.has_fingerprint_of(right);
+  }
 
 private:
   friend class Identity;
+  friend struct detail::FingerprintAccess;
   PublicKey() noexcept = default;
+  [[nodiscard]] bool has_fingerprint_of(const PublicKey& other) const noexcept;
   std::array<std::byte, size> bytes_{};
+  bool whole_ = true;
 };
 
 /// The same as PublicKey::to_string.

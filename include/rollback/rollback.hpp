@@ -10,6 +10,7 @@
 #include <rollback/channel_socket.hpp>
 #include <rollback/clock.hpp>
 #include <rollback/config.hpp>
+#include <rollback/direct_paths.hpp>
 #include <rollback/effect_ledger.hpp>
 #include <rollback/enet_socket.hpp>
 #include <rollback/envelope_socket.hpp>

@@ -84,6 +84,10 @@ public:
   [[nodiscard]] virtual TransportStats transport_stats(const Address& /*to*/) const noexcept {
     return {};
   }
+
+  /// Whether the machine at `address` may watch without add_spectator(), while the session has a
+  /// place. Say yes only for an address that is authenticated, as a Room's members are.
+  [[nodiscard]] virtual bool may_watch(const Address& /*address*/) const noexcept { return false; }
 };
 
 }  // namespace rollback

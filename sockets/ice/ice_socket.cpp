@@ -132,6 +132,7 @@ public:
   IceConfig config;
   std::vector<ice::Peer> peers;
   IceStats stats;
+  std::string signal;  // The last that next_signal gave.
 
 private:
   // One packet from each peer in turn, so that a flood from one delays no other.
@@ -276,6 +277,29 @@ Result<void> IceSocket::set_remote_description(std::uint64_t id,
 Result<IceStatus> IceSocket::status(std::uint64_t id) const noexcept {
   const ice::Peer* const peer = impl_->find(id);
   return peer != nullptr ? Result<IceStatus>(peer->status) : no_such_peer(id);
+}
+
+Result<void> IceSocket::open_path(const Address& own, const Address& peer) noexcept {
+  impl_->config.local_id = own.id();
+  return add_peer(peer.id());
+}
+
+void IceSocket::close_path(const Address& peer) noexcept {
+  static_cast<void>(remove_peer(peer.id()));  // That it is not there is as good.
+}
+
+std::string_view IceSocket::next_signal(const Address& peer) noexcept {
+  ice::Peer* const found = impl_->find(peer.id());
+  if (found == nullptr || !found->local || std::exchange(found->signalled, true)) {
+    return {};
+  }
+  impl_->signal = ice::to_text(*found->local);
+  return impl_->signal;
+}
+
+// Without a good description there is no path, and a room stays on its relay.
+void IceSocket::take_signal(const Address& peer, std::string_view signal) noexcept {
+  static_cast<void>(set_remote_description(peer.id(), signal));
 }
 
 void IceSocket::poll() noexcept {

@@ -24,8 +24,9 @@ struct Peer {
   std::optional<Description> local{};
   std::optional<Description> remote{};
   Duration waited{};
-  bool checking = false;  // Whether the agent has the remote description.
-  bool drained = false;   // Whether this receive has found nothing more to read.
+  bool checking = false;   // Whether the agent has the remote description.
+  bool signalled = false;  // Whether next_signal has given our description.
+  bool drained = false;    // Whether this receive has found nothing more to read.
 };
 
 }  // namespace rollback::ice

@@ -1,4 +1,5 @@
 rollback_add_library(relay
+  relay_client.cpp
   relay_packets.cpp
   relay_rooms.cpp
   relay_server.cpp

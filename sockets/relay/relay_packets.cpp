@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "codec/endian.hpp"
+#include "codec/cursor.hpp"
 
 namespace rollback::detail::relay {
 namespace {
@@ -14,19 +14,32 @@ struct Layout {
   bool request = false;
   bool room = false;
   bool cookie = false;
+  bool claim = false;
   bool payload = false;
 
-  [[nodiscard]] std::size_t cookie_offset() const noexcept { return header_size + (room ? 8 : 0); }
-  [[nodiscard]] std::size_t size() const noexcept { return cookie_offset() + (cookie ? 8 : 0); }
+  [[nodiscard]] std::size_t size() const noexcept {
+    return header_size + (room ? 8 : 0) + (cookie ? 8 : 0) + (claim ? 13 : 0);
+  }
 };
+
+constexpr std::size_t host_news_size = 5;
+
+// Anything but 0 and 1 is damage.
+bool read_flag(codec::ReadCursor& in, bool& flag) noexcept {
+  const auto value = in.number<std::uint8_t>();
+  flag = value == 1;
+  return value <= 1;
+}
 
 std::optional<Layout> layout_of(const Packet& packet) noexcept {
   switch (packet.type) {
     case Type::create:
     case Type::join:
+    case Type::rejoin:
       return Layout{.request = true,
                     .room = true,
                     .cookie = true,
+                    .claim = packet.type == Type::rejoin,
                     .payload = packet.number == protocol_version};
     case Type::ping:
     case Type::challenge:
@@ -64,69 +77,82 @@ std::optional<Packet> read_packet(Bytes bytes) noexcept {
   if (layout->request && !is_known_version(packet.number)) {
     return packet;
   }
-  if (bytes.size() < layout->size()) {
-    return std::nullopt;
+  codec::ReadCursor in(bytes.subspan(header_size));
+  packet.room = layout->room ? in.number<std::uint64_t>() : 0;
+  packet.cookie = layout->cookie ? in.number<std::uint64_t>() : 0;
+  bool valid = true;
+  if (layout->claim) {
+    packet.claim = {in.number<std::uint32_t>(), in.number<std::uint32_t>(),
+                    in.number<std::uint32_t>()};
+    valid = read_flag(in, packet.claim.may_open) && packet.claim.number != 0 &&
+            packet.claim.host != 0 && packet.number == protocol_version;
   }
-  packet.payload = bytes.subspan(layout->size());
-  const bool may_follow =
-      layout->payload && (!layout->request || packet.payload.size() == sizeof(Ticket));
-  if (!packet.payload.empty() && !may_follow) {
-    return std::nullopt;
+  if (packet.type == Type::welcome && in.remaining() == host_news_size) {
+    packet.host = HostNews{in.number<std::uint32_t>()};
+    valid = read_flag(in, packet.host->has_left);
   }
-  if (layout->room) {
-    packet.room = codec::load_le<std::uint64_t>(bytes.data() + header_size);
+  if (layout->payload && (!layout->request || in.remaining() == sizeof(Ticket))) {
+    packet.payload = in.rest();
   }
-  if (layout->cookie) {
-    packet.cookie = codec::load_le<std::uint64_t>(bytes.data() + layout->cookie_offset());
-  }
-  return packet;
+  return valid && in.complete() ? std::optional(packet) : std::nullopt;
 }
 
 std::size_t size_of(const Packet& packet) noexcept {
   const Layout layout = layout_of(packet).value_or(Layout{});
-  return layout.size() + (layout.payload ? packet.payload.size() : 0);
+  return layout.size() + (packet.host ? host_news_size : 0) +
+         (layout.payload ? packet.payload.size() : 0);
 }
 
 Bytes write_packet(const Packet& packet, PacketBuffer& buffer) noexcept {
   const Layout layout = layout_of(packet).value_or(Layout{});
   const std::uint32_t seat = layout.request ? request_mark : packet.seat;
-  codec::store_le(buffer.data(), (seat << 8U) | static_cast<std::uint32_t>(packet.type));
-  codec::store_le(buffer.data() + 4, packet.number);
-  codec::store_le(buffer.data() + 8, packet.token);
+  codec::WriteCursor out(buffer);
+  out.number((seat << 8U) | static_cast<std::uint32_t>(packet.type));
+  out.number(packet.number);
+  out.number(packet.token);
   if (layout.room) {
-    codec::store_le(buffer.data() + header_size, packet.room);
+    out.number(packet.room);
   }
   if (layout.cookie) {
-    codec::store_le(buffer.data() + layout.cookie_offset(), packet.cookie);
+    out.number(packet.cookie);
+  }
+  if (layout.claim) {
+    out.number(packet.claim.number);
+    out.number(packet.claim.host);
+    out.number(packet.claim.host_timeout);
+    out.number<std::uint8_t>(packet.claim.may_open ? 1 : 0);
+  }
+  if (packet.host) {
+    out.number(packet.host->number);
+    out.number<std::uint8_t>(packet.host->has_left ? 1 : 0);
   }
   if (layout.payload) {
-    std::ranges::copy(packet.payload, buffer.data() + layout.size());
+    out.bytes(packet.payload);
   }
-  return Bytes(buffer).first(size_of(packet));
+  return out.written();
 }
 
 std::optional<Rules> read_rules(Bytes payload) noexcept {
-  if (payload.size() % 4 != 1 || payload.size() > sizeof(RulesBuffer) ||
-      payload[0] > std::byte{1}) {
-    return std::nullopt;
+  codec::ReadCursor in(payload);
+  Rules rules;
+  const bool valid = read_flag(in, rules.locked);
+  rules.host_timeout = in.number<std::uint32_t>();
+  for (std::uint32_t& guest : rules.guests) {
+    guest = in.remaining() > 0 ? in.number<std::uint32_t>() : 0;
   }
-  Rules rules{.locked = payload[0] == std::byte{1}};
-  for (std::size_t index = 0; index < payload.size() / 4; ++index) {
-    rules.guests[index] = codec::load_le<std::uint32_t>(&payload[1 + (4 * index)]);
-  }
-  return rules;
+  return valid && in.complete() ? std::optional(rules) : std::nullopt;
 }
 
 Bytes write_rules(const Rules& rules, RulesBuffer& buffer) noexcept {
-  buffer[0] = rules.locked ? std::byte{1} : std::byte{0};
-  std::size_t size = 1;
+  codec::WriteCursor out(buffer);
+  out.number<std::uint8_t>(rules.locked ? 1 : 0);
+  out.number(rules.host_timeout);
   for (const std::uint32_t guest : rules.guests) {
     if (guest != 0) {
-      codec::store_le(&buffer[size], guest);
-      size += 4;
+      out.number(guest);
     }
   }
-  return Bytes(buffer).first(size);
+  return out.written();
 }
 
 }  // namespace rollback::detail::relay

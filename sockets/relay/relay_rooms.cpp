@@ -6,16 +6,22 @@
 #include <limits>
 
 #include "src/basics/assert.hpp"
+#include "src/crypto/primitives.hpp"
 
 namespace rollback::detail::relay {
 namespace {
 
-// A member that crashed looks like a stranger until the creator has seen its key, so even a locked
+// A member that crashed looks like a stranger until the host has seen its key, so even a locked
 // room lets a few wait.
 constexpr int most_waiting_when_locked = 4;
 constexpr int most_waiting_of_one_origin = 2;
 // After this, one that waits gives way to a newcomer who needs the place.
 constexpr Duration time_to_be_accepted = std::chrono::seconds(10);
+// A member pings every second.
+constexpr Duration longest_silence_of_live_member = std::chrono::milliseconds(1500);
+// It leaves room to skip the numbers that are taken.
+constexpr std::uint32_t last_usable_number =
+    std::numeric_limits<std::uint32_t>::max() - largest_room;
 
 // One subscriber has every port of an IPv4 address, and at least a /64 of IPv6.
 Address ip_of(const Address& address) noexcept {
@@ -78,32 +84,84 @@ Member* Rooms::numbered(const OpenRoom& room, std::uint32_t number) const noexce
   return nullptr;
 }
 
-std::optional<Refusal> Rooms::objection(bool create, const OpenRoom* room,
-                                        const IpUsage* ip) const noexcept {
-  if (create && room != nullptr) {
+bool Rooms::is_hosted(std::uint64_t room_id, Duration now) const noexcept {
+  const OpenRoom* room = rooms_.find(Address::from_id(room_id));
+  const Member* host = room != nullptr ? numbered(*room, room->host.number) : nullptr;
+  return host != nullptr && now - host->last_heard < longest_silence_of_live_member;
+}
+
+bool Rooms::is_heir(const Member& member, Duration now) const noexcept {
+  const OpenRoom& room = *member.room;
+  const Duration patience = std::chrono::seconds(room.rules.host_timeout);
+  const auto is_there = [&](std::uint32_t number) {
+    const Member* other = numbered(room, number);
+    return other != nullptr && now - other->last_heard < patience;
+  };
+  if (patience == Duration::zero() || is_there(room.host.number)) {
+    return false;
+  }
+  // The host went with the earlier relay, and its list of heirs too.
+  if (room.rules_serial == 0) {
+    return room.reopened_at && member.rejoined &&
+           (room.host.has_left || now - *room.reopened_at >= patience);
+  }
+  const auto first = std::ranges::find_if(room.rules.guests, is_there);
+  return first != room.rules.guests.end() && *first == member.number;
+}
+
+// Whether someone is there who can admit a newcomer, now or as the heir.
+bool Rooms::has_a_future(const OpenRoom& room) const noexcept {
+  return std::ranges::any_of(places_of(room), [&](const OpenRoom::Place& place) {
+    const Member& member = seats_[place.seat];
+    return member.number == room.host.number || (room.rules.host_timeout != 0 && member.accepted) ||
+           (member.rejoined && room.rules_serial == 0 && !room.host.has_left);
+  });
+}
+
+std::optional<Refusal> Rooms::objection_to_joining(const OpenRoom* room, const Address& origin,
+                                                   Duration now) noexcept {
+  if (room == nullptr || !has_a_future(*room)) {
+    return Refusal::no_such_room;
+  }
+  if (room->size == limits_.room_size || !may_wait(*room, origin)) {
+    put_out_stragglers(*room, now);
+  }
+  if (!may_wait(*room, origin)) {
+    return Refusal::room_locked;
+  }
+  return room->last_number >= last_usable_number ? std::optional(Refusal::room_full) : std::nullopt;
+}
+
+std::optional<Refusal> Rooms::objection_to_claim(const OpenRoom& room, const Claim& claim,
+                                                 Duration now) const noexcept {
+  if (!room.reopened_at || claim.host != room.host.number ||
+      claim.host_timeout != room.rules.host_timeout || numbered(room, claim.number) != nullptr) {
     return Refusal::room_exists;
   }
-  if (!create) {
-    if (room == nullptr || numbered(*room, creator_number) == nullptr) {
-      return Refusal::no_such_room;
-    }
-    if (room->size == limits_.room_size ||
-        room->last_number == std::numeric_limits<std::uint32_t>::max()) {
-      return Refusal::room_full;
-    }
+  const bool expected = room.rules_serial == 0
+                            ? now - *room.reopened_at < std::chrono::seconds(limits_.member_timeout)
+                            : std::ranges::count(room.rules.guests, claim.number) > 0;
+  return expected ? std::nullopt : std::optional(Refusal::room_gone);
+}
+
+// With no `room`, a new one is needed.
+std::optional<Refusal> Rooms::lack_of_space(const OpenRoom* room,
+                                            const IpUsage* ip) const noexcept {
+  if (room != nullptr && room->size == limits_.room_size) {
+    return Refusal::room_full;
   }
-  if (ip != nullptr &&
-      (ip->members == limits_.members_per_ip || (create && ip->rooms == limits_.rooms_per_ip))) {
+  if (ip != nullptr && (ip->members == limits_.members_per_ip ||
+                        (room == nullptr && ip->rooms == limits_.rooms_per_ip))) {
     return Refusal::address_full;
   }
-  if (free_count_ == 0 || (create && rooms_.full())) {
+  if (free_count_ == 0 || (room == nullptr && rooms_.full())) {
     return Refusal::relay_full;
   }
   return std::nullopt;
 }
 
 bool Rooms::may_wait(const OpenRoom& room, const Address& origin) const noexcept {
-  if (!room.locked) {
+  if (!room.rules.locked) {
     return true;
   }
   int waiting = 0;
@@ -118,8 +176,8 @@ bool Rooms::may_wait(const OpenRoom& room, const Address& origin) const noexcept
          std::ranges::count(room.barred, origin) == 0;
 }
 
-// This loop and the next go backwards, as a removal moves the last place. The creator stays, so the
-// room does too.
+// This loop and the next go backwards, as a removal moves the last place. An accepted member
+// stays, so the room does too.
 void Rooms::put_out_stragglers(const OpenRoom& room, Duration now) noexcept {
   for (std::size_t index = room.size; index-- > 0;) {
     Member& member = seats_[room.places[index].seat];
@@ -131,13 +189,13 @@ void Rooms::put_out_stragglers(const OpenRoom& room, Duration now) noexcept {
 }
 
 void Rooms::follow(OpenRoom& room, const Rules& rules) noexcept {
-  ROLLBACK_ASSERT(numbered(room, creator_number) != nullptr);
-  room.locked = rules.locked;
+  ROLLBACK_ASSERT(numbered(room, room.host.number) != nullptr);
+  room.rules = rules;
   for (std::size_t index = room.size; index-- > 0;) {
     Member& member = seats_[room.places[index].seat];
-    if (member.number == creator_number || std::ranges::count(rules.guests, member.number) > 0) {
+    if (member.number == room.host.number || std::ranges::count(rules.guests, member.number) > 0) {
       member.accepted = true;
-    } else if (member.accepted) {
+    } else if (member.accepted || member.rejoined) {
       std::shift_right(room.barred.begin(), room.barred.end(), 1);
       room.barred.front() = member.origin;
       remove(member);
@@ -152,39 +210,55 @@ void Rooms::follow(OpenRoom& room, const Rules& rules) noexcept {
   }
 }
 
+OpenRoom& Rooms::open(const Packet& request, IpUsage& ip, Duration now) noexcept {
+  OpenRoom& room = rooms_.find_or_add(Address::from_id(request.room));
+  ROLLBACK_ASSERT(room.size == 0);
+  room.created_from = &ip;
+  room.last_used = now;
+  ++ip.rooms;
+  if (request.type == Type::rejoin) {
+    room.reopened_at = now;
+    room.host.number = request.claim.host;
+    room.rules.host_timeout = request.claim.host_timeout;
+    // Far from the numbers of the members that are still on their way.
+    room.last_number = (1U << 30U) + randombytes_uniform(1U << 30U);
+  }
+  return room;
+}
+
+std::uint32_t Rooms::next_number(OpenRoom& room) const noexcept {
+  do {
+    ++room.last_number;
+  } while (numbered(room, room.last_number) != nullptr);
+  return room.last_number;
+}
+
 std::variant<Member*, Refusal> Rooms::admit(const Packet& request, const Address& from,
                                             std::optional<std::uint64_t> player,
                                             Duration now) noexcept {
-  ROLLBACK_ASSERT(request.type == Type::create || request.type == Type::join);
-  const bool create = request.type == Type::create;
-  const Address room_key = Address::from_id(request.room);
+  const bool rejoins = request.type == Type::rejoin;
   const Address origin = player ? Address::from_id(*player) : ip_of(from);
-  const OpenRoom* existing = rooms_.find(room_key);
-  if (!create && existing != nullptr && numbered(*existing, creator_number) != nullptr) {
-    if (existing->size == limits_.room_size || !may_wait(*existing, origin)) {
-      put_out_stragglers(*existing, now);
-    }
-    if (!may_wait(*existing, origin)) {
-      return request.number == first_version ? Refusal::room_full : Refusal::room_locked;
-    }
+  OpenRoom* existing = rooms_.find(Address::from_id(request.room));
+  std::optional<Refusal> refusal;
+  if (request.type == Type::join) {
+    refusal = objection_to_joining(existing, origin, now);
+  } else if (existing != nullptr) {
+    refusal = rejoins ? objection_to_claim(*existing, request.claim, now) : Refusal::room_exists;
   }
-  if (const auto refusal = objection(create, existing, ips_.find(ip_of(from)))) {
-    return *refusal;
+  refusal = refusal ? refusal : lack_of_space(existing, ips_.find(ip_of(from)));
+  if (refusal) {
+    const bool unknown_to_it = refusal == Refusal::room_locked && request.number == first_version;
+    return unknown_to_it ? Refusal::room_full : *refusal;
   }
   IpUsage& ip = ips_.find_or_add(ip_of(from));
-  OpenRoom& room = rooms_.find_or_add(room_key);
-  ROLLBACK_ASSERT(create == (room.size == 0));
+  OpenRoom& room = existing != nullptr ? *existing : open(request, ip, now);
   ROLLBACK_ASSERT(free_count_ > 0 && room.size < limits_.room_size &&
                   ip.members < limits_.members_per_ip);
-  if (create) {
-    room.created_from = &ip;
-    room.last_used = now;
-    ++ip.rooms;
-  }
+  const std::uint32_t number = rejoins ? request.claim.number : next_number(room);
   ++ip.members;
   const std::uint32_t seat = free_seats_[--free_count_];
   seats_ever_used_ = std::max(seats_ever_used_, std::size_t{seat} + 1);
-  room.places[room.size++] = {++room.last_number, seat};
+  room.places[room.size++] = {number, seat};
   const auto lane = static_cast<std::uint8_t>(std::countr_one(room.lanes_taken));
   ROLLBACK_ASSERT(lane < largest_room);
   room.lanes_taken |= std::uint64_t{1} << lane;
@@ -193,9 +267,11 @@ std::variant<Member*, Refusal> Rooms::admit(const Packet& request, const Address
                   .address = from,
                   .token = request.token,
                   .seat = seat,
-                  .number = room.last_number,
+                  .number = number,
                   .last_heard = now,
-                  .accepted = create,
+                  .accepted = number == room.host.number || (rejoins && room.rules_serial != 0),
+                  .rejoined = rejoins,
+                  .hears_host_news = request.number != first_version,
                   .lane = lane,
                   .sent_until = now,
                   .received_until = now,

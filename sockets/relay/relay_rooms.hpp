@@ -37,15 +37,17 @@ struct OpenRoom {
   Duration last_used{};
   std::uint32_t last_number = 0;
   std::uint32_t size = 0;
-  std::uint32_t rules_serial = 0;  // 0 until its creator has sent rules.
-  bool locked = false;
-  std::uint64_t lanes_taken = 0;  // A bit for each Member::lane.
+  std::uint32_t rules_serial = 0;  // 0 until its host has sent rules.
+  Rules rules{};
+  HostNews host{creator_number};
+  std::optional<Duration> reopened_at{};  // If members brought it from an earlier relay.
+  std::uint64_t lanes_taken = 0;          // A bit for each Member::lane.
   std::array<Place, largest_room> places{};
   std::array<Address, 8> barred{};  // The origins of the guests that were put out last.
 };
 
 struct Member {
-  // It may only ask the creator to let it in.
+  // It may only ask the host to let it in.
   [[nodiscard]] bool is_waiting() const noexcept { return !accepted && room->rules_serial != 0; }
 
   OpenRoom* room = nullptr;  // Null: the seat is free.
@@ -55,8 +57,10 @@ struct Member {
   std::uint32_t seat = 0;
   std::uint32_t number = 0;
   Duration last_heard{};
-  bool accepted = false;  // The creator, or a guest that its rules list.
-  std::uint8_t lane = 0;  // Below largest_room, and unique in the room.
+  bool accepted = false;         // The host, or a guest that its rules list.
+  bool rejoined = false;         // It was a member at an earlier relay.
+  bool hears_host_news = false;  // Version 1 has none.
+  std::uint8_t lane = 0;         // Below largest_room, and unique in the room.
   // The budgets of Rates.
   Duration sent_until{};
   Duration received_until{};
@@ -81,11 +85,21 @@ public:
   [[nodiscard]] Member* in_room(std::uint64_t room_id, std::uint64_t token) const noexcept;
   [[nodiscard]] Member* numbered(const OpenRoom& room, std::uint32_t number) const noexcept;
 
-  // `request` is a create or a join.
+  // `request` is a create, a join or a rejoin.
   std::variant<Member*, Refusal> admit(const Packet& request, const Address& from,
                                        std::optional<std::uint64_t> player, Duration now) noexcept;
 
-  // Accepts the guests that are listed, and puts out those that no longer are.
+  [[nodiscard]] bool exists(std::uint64_t room_id) const noexcept {
+    return rooms_.find(Address::from_id(room_id)) != nullptr;
+  }
+
+  // Whether the room's host has been heard just now.
+  [[nodiscard]] bool is_hosted(std::uint64_t room_id, Duration now) const noexcept;
+
+  // Whether the host and all earlier heirs have gone, in a room that outlives its host.
+  [[nodiscard]] bool is_heir(const Member& member, Duration now) const noexcept;
+
+  // Accepts the guests that the host lists, and puts out those that it no longer does.
   void follow(OpenRoom& room, const Rules& rules) noexcept;
 
   // False if the new IP has too many members.
@@ -98,8 +112,16 @@ public:
   std::size_t expire(Duration now) noexcept;
 
 private:
-  [[nodiscard]] std::optional<Refusal> objection(bool create, const OpenRoom* room,
-                                                 const IpUsage* ip) const noexcept;
+  [[nodiscard]] std::optional<Refusal> objection_to_joining(const OpenRoom* room,
+                                                            const Address& origin,
+                                                            Duration now) noexcept;
+  [[nodiscard]] std::optional<Refusal> objection_to_claim(const OpenRoom& room, const Claim& claim,
+                                                          Duration now) const noexcept;
+  [[nodiscard]] std::optional<Refusal> lack_of_space(const OpenRoom* room,
+                                                     const IpUsage* ip) const noexcept;
+  OpenRoom& open(const Packet& request, IpUsage& ip, Duration now) noexcept;
+  [[nodiscard]] std::uint32_t next_number(OpenRoom& room) const noexcept;
+  [[nodiscard]] bool has_a_future(const OpenRoom& room) const noexcept;
   [[nodiscard]] bool may_wait(const OpenRoom& room, const Address& origin) const noexcept;
   void put_out_stragglers(const OpenRoom& room, Duration now) noexcept;
   void forget_if_unused(IpUsage& ip) noexcept;

@@ -25,12 +25,15 @@ class RelayServer::Impl final : public DatagramSink, public detail::Allocated {
 
   static constexpr Duration second = std::chrono::seconds(1);
   static constexpr Duration cookie_period = 10 * second;
+  // So long after its start, the rooms of an earlier run come back with the tickets that they have.
+  static constexpr Duration time_of_grace = 60 * second;
 
 public:
   Impl(const RelayServerConfig& config, NonBlockingSocket& socket) noexcept
       : socket_(socket),
         clock_(config.clock != nullptr ? *config.clock : steady_clock()),
         unix_clock_(config.unix_clock),
+        started_at_(clock_.now()),
         rates_(config.packet_rate, config.byte_rate),
         rooms_(arena_, config) {
     if (!config.ticket_key.empty()) {
@@ -72,6 +75,7 @@ public:
         break;
       case Type::create:
       case Type::join:
+      case Type::rejoin:
         on_request(from, packet);
         break;
       case Type::leave:
@@ -106,9 +110,10 @@ private:
     if (sender == nullptr) {
       return;
     }
-    Member* recipient = rooms_.numbered(*sender->room, packet.number);
-    if (recipient == nullptr || recipient == sender ||
-        (sender->is_waiting() && packet.number != detail::relay::creator_number)) {
+    const std::uint32_t host = sender->room->host.number;
+    const std::uint32_t to = packet.number == detail::relay::creator_number ? host : packet.number;
+    Member* recipient = rooms_.numbered(*sender->room, to);
+    if (recipient == nullptr || recipient == sender || (sender->is_waiting() && to != host)) {
       ++stats_.no_recipient;
     } else if (!rates_.may_forward(*sender, *recipient, request_size_, now_)) {
       ++stats_.over_rate;
@@ -130,15 +135,18 @@ private:
       return;
     }
     const std::optional<detail::relay::Rules> rules = detail::relay::read_rules(packet.payload);
-    if (!rules || sender->number != detail::relay::creator_number) {
-      ++stats_.malformed;
-    } else if (!rates_.may_send(*sender, request_size_, now_)) {
+    detail::relay::OpenRoom& room = *sender->room;
+    const bool inherits = sender->number != room.host.number;
+    if (!rates_.may_send(*sender, request_size_, now_)) {
       ++stats_.over_rate;
+    } else if (!rules || packet.number == 0 || (inherits && !rooms_.is_heir(*sender, now_))) {
+      ++stats_.malformed;
     } else {
       // Late rules must not undo newer ones.
-      if (packet.number > sender->room->rules_serial) {
-        sender->room->rules_serial = packet.number;
-        rooms_.follow(*sender->room, *rules);
+      if (inherits || packet.number > room.rules_serial) {
+        room.host = {sender->number};
+        room.rules_serial = packet.number;
+        rooms_.follow(room, *rules);
       }
       emit(from, {.type = Type::rules_taken, .number = packet.number, .token = packet.token});
     }
@@ -161,13 +169,16 @@ private:
       refuse(from, packet, Refusal::other_version);
     } else if (!has_cookie(from, packet)) {
       challenge(from, packet);
+    } else if (packet.type == Type::rejoin && !packet.claim.may_open &&
+               !rooms_.is_hosted(packet.room, now_)) {
+      refuse(from, packet, Refusal::no_such_room);
     } else if (Member* known = rooms_.in_room(packet.room, packet.token)) {
       welcome(*known, from, packet);  // The first welcome was lost.
     } else {
       const std::variant<Member*, Refusal> outcome = admit(from, packet);
       if (Member* const* admitted = std::get_if<Member*>(&outcome)) {
         ++stats_.members_admitted;
-        stats_.rooms_created += packet.type == Type::create ? 1U : 0U;
+        stats_.rooms_created += (*admitted)->room->size == 1 ? 1U : 0U;
         welcome(**admitted, from, packet);
       } else {
         refuse(from, packet, *std::get_if<Refusal>(&outcome));
@@ -176,13 +187,14 @@ private:
   }
 
   std::variant<Member*, Refusal> admit(const Address& from, const Packet& request) noexcept {
-    if (draining_ && request.type == Type::create) {
+    if (draining_ && (request.type == Type::create ||
+                      (request.type == Type::rejoin && !rooms_.exists(request.room)))) {
       return Refusal::relay_full;
     }
     if (!ticket_key_) {
       return rooms_.admit(request, from, std::nullopt, now_);
     }
-    const std::variant<std::uint64_t, Refusal> holder = ticket_holder(request.payload);
+    const std::variant<std::uint64_t, Refusal> holder = ticket_holder(request);
     if (const std::uint64_t* player = std::get_if<std::uint64_t>(&holder)) {
       return rooms_.admit(request, from, *player, now_);
     }
@@ -190,7 +202,9 @@ private:
     return *std::get_if<Refusal>(&holder);
   }
 
-  [[nodiscard]] std::variant<std::uint64_t, Refusal> ticket_holder(Bytes shown) const noexcept {
+  [[nodiscard]] std::variant<std::uint64_t, Refusal> ticket_holder(
+      const Packet& request) const noexcept {
+    const Bytes shown = request.payload;
     detail::relay::Ticket ticket{};
     if (shown.size() != ticket.size()) {
       return Refusal::no_ticket;
@@ -199,12 +213,15 @@ private:
     const Duration since_1970 = unix_clock_ != nullptr
                                     ? unix_clock_->now()
                                     : Duration(std::chrono::system_clock::now().time_since_epoch());
-    return ticket_key_->holder(ticket, static_cast<std::uint64_t>(since_1970 / second));
+    return ticket_key_->holder(ticket, static_cast<std::uint64_t>(since_1970 / second),
+                               request.type == Type::rejoin && now_ - started_at_ < time_of_grace);
   }
 
   // By room rather than seat, so that it works for a member whose welcome is still on its way.
   void on_leave(const Packet& packet) noexcept {
     if (Member* member = rooms_.in_room(packet.room, packet.token)) {
+      detail::relay::HostNews& host = member->room->host;
+      host.has_left = host.has_left || member->number == host.number;
       rooms_.remove(*member);
     } else {
       ++stats_.unproven;
@@ -224,18 +241,21 @@ private:
     emit(from, {.type = Type::welcome,
                 .seat = member.seat,
                 .number = member.number,
-                .token = member.token});
+                .token = member.token,
+                .host = member.hears_host_news ? std::optional(member.room->host) : std::nullopt});
   }
 
   void refuse(const Address& from, const Packet& request, Refusal why) noexcept {
     ++stats_.refusals;
-    emit(
-        from,
-        {.type = Type::refusal, .number = static_cast<std::uint32_t>(why), .token = request.token});
+    emit(from, {.type = Type::refusal,
+                .seat = boot_,
+                .number = static_cast<std::uint32_t>(why),
+                .token = request.token});
   }
 
   void challenge(const Address& from, const Packet& request) noexcept {
     if (emit(from, {.type = Type::challenge,
+                    .seat = boot_,
                     .number = detail::relay::protocol_version,
                     .token = request.token,
                     .cookie = cookie(from, request, 0)})) {
@@ -265,6 +285,9 @@ private:
   NonBlockingSocket& socket_;
   const Clock& clock_;
   const Clock* unix_clock_;
+  Duration started_at_;
+  // By it a client tells a restart from its own removal. Version 1 sends 0.
+  std::uint32_t boot_ = 1 + randombytes_uniform((1U << 24U) - 1);
   detail::relay::Rates rates_;
   std::optional<detail::relay::TicketKey> ticket_key_;
   bool draining_ = false;

@@ -59,14 +59,15 @@ Ticket TicketKey::issue(std::uint64_t player, std::uint64_t expires) const noexc
   return ticket;
 }
 
-std::variant<std::uint64_t, Refusal> TicketKey::holder(const Ticket& ticket,
-                                                       std::uint64_t now) const noexcept {
+std::variant<std::uint64_t, Refusal> TicketKey::holder(const Ticket& ticket, std::uint64_t now,
+                                                       bool grace) const noexcept {
   const auto expires = codec::load_le<std::uint64_t>(ticket.data());
   const auto player = codec::load_le<std::uint64_t>(ticket.data() + 8);
   if (!same_secret(ticket, issue(player, expires))) {
     return Refusal::false_ticket;
   }
-  if (expires <= now || expires - now > longest_ticket_life) {
+  if (expires <= now ? !grace || now - expires > longest_ticket_life
+                     : expires - now > longest_ticket_life) {
     return Refusal::untimely_ticket;
   }
   return player;

@@ -29,9 +29,9 @@ public:
 
   [[nodiscard]] Ticket issue(std::uint64_t player, std::uint64_t expires) const noexcept;
 
-  // The player of a good ticket.
-  [[nodiscard]] std::variant<std::uint64_t, Refusal> holder(const Ticket& ticket,
-                                                            std::uint64_t now) const noexcept;
+  // The player of a good ticket. With `grace`, one that expired less than a day ago is good too.
+  [[nodiscard]] std::variant<std::uint64_t, Refusal> holder(const Ticket& ticket, std::uint64_t now,
+                                                            bool grace) const noexcept;
 
 private:
   crypto_auth_hmacsha256_state keyed_{};  // It has taken the key and the prefix.

@@ -12,16 +12,17 @@ namespace {
 struct KindText {
   std::string_view prefix;
   std::string_view name;
+  std::string_view version = "1-";
 };
 
 // In the order of KeyKind.
-constexpr std::array<KindText, 4> kinds{{
+constexpr std::array<KindText, 5> kinds{{
     {"rbpair", "pair key"},
     {"rbsecret", "secret identity"},
     {"rbpublic", "public key"},
     {"rbinvite", "room invite"},
+    {"rbinvite", "room invite", "2-"},
 }};
-constexpr std::string_view version = "1-";
 
 using Check = std::array<std::byte, 4>;
 
@@ -36,7 +37,8 @@ Error refuse(KeyKind kind, const Parts&... cause) noexcept {
 
 // It covers the prefix, so that editing the prefix does not make a key of another kind.
 Check check_of(KeyKind kind, Bytes key) noexcept {
-  const Digest digest = sha256({bytes_of(text_of(kind).prefix), bytes_of(version), key});
+  const Digest digest =
+      sha256({bytes_of(text_of(kind).prefix), bytes_of(text_of(kind).version), key});
   Check check{};
   std::copy_n(digest.begin(), check.size(), check.begin());
   return check;
@@ -58,6 +60,7 @@ bool starts_with_any_case(std::string_view text, std::string_view lower_case) no
 // What follows the kind and the version.
 Result<std::string_view> strip_prefix(KeyKind kind, std::string_view text) noexcept {
   const std::string_view prefix = text_of(kind).prefix;
+  const std::string_view version = text_of(kind).version;
   if (text.empty()) {
     return refuse(kind, "the text is empty");
   }
@@ -73,7 +76,8 @@ Result<std::string_view> strip_prefix(KeyKind kind, std::string_view text) noexc
     }
     const std::size_t dash = text.find_first_not_of("0123456789");
     if (dash > 0 && dash < text.size() && text[dash] == '-' && text[0] != '0') {
-      return refuse(kind, "it is from a newer version of the library; this one reads version 1");
+      return refuse(kind, "it is from a newer version of the library; this one reads version ",
+                    version.substr(0, 1));
     }
   }
   return refuse(kind, "it must begin with \"", prefix, version, "\"");
@@ -110,13 +114,19 @@ void append_hex(std::string& text, Bytes bytes) {
 
 std::string write_key_text(KeyKind kind, Bytes key) {
   std::string text(text_of(kind).prefix);
-  text += version;
+  text += text_of(kind).version;
   const Check check = check_of(kind, key);
   // Growing later would leave a copy of the secret in freed memory.
   text.reserve(text.size() + (2 * (key.size() + check.size())) + 1);
   append_hex(text, key);
   append_hex(text, check);
   return text;
+}
+
+bool begins_as(KeyKind kind, std::string_view text) noexcept {
+  KeyCharacters characters;
+  const PastedText pasted = read_pasted(text, Spaces::are_wraps, characters.buffer);
+  return static_cast<bool>(strip_prefix(kind, pasted.text));
 }
 
 Result<void> read_key_text(KeyKind kind, std::string_view text, std::span<std::byte> key) noexcept {

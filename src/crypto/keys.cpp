@@ -2,6 +2,7 @@
 
 #include <rollback/keys.hpp>
 
+#include "src/crypto/fingerprint.hpp"
 #include "src/crypto/key_text.hpp"
 #include "src/crypto/primitives.hpp"
 #include "src/crypto/signing.hpp"
@@ -90,6 +91,10 @@ Result<PublicKey> PublicKey::parse(std::string_view text) noexcept {
   return read ? Result<PublicKey>(key) : read.error();
 }
 
+bool PublicKey::has_fingerprint_of(const PublicKey& other) const noexcept {
+  return detail::FingerprintAccess::of(*this) == detail::FingerprintAccess::of(other);
+}
+
 std::string PublicKey::to_string() const {
   return write_key_text(KeyKind::public_key, bytes_);
 }
@@ -117,6 +122,10 @@ std::string Identity::export_secret() const {
 }
 
 Result<PairKey> Identity::pair_key(const PublicKey& peer) const noexcept {
+  if (!peer.whole_) {
+    return Error(ErrorCode::invalid_key,
+                 "bad public key: it is only a fingerprint; take the key from Room::members()");
+  }
   if (exchange_half(peer) == exchange_half(public_key_)) {
     return Error(ErrorCode::invalid_key,
                  "bad public key: it is our own; each player needs a separate identity");

@@ -9,13 +9,15 @@
 namespace rollback::detail {
 
 using Signature = std::array<std::byte, crypto_sign_BYTES>;
+using VerifyingKey = std::array<std::byte, crypto_sign_PUBLICKEYBYTES>;
 
 class SigningKey {
 public:
-  explicit SigningKey(const Identity& identity) noexcept {
-    crypto_sign_seed_keypair(raw(public_half_), raw(secret_),
-                             raw_const(derive(identity, Subkey::identity_signing).bytes));
+  explicit SigningKey(const Secret& seed) noexcept {
+    crypto_sign_seed_keypair(raw(public_half_), raw(secret_), raw_const(seed.bytes));
   }
+  explicit SigningKey(const Identity& identity) noexcept
+      : SigningKey(derive(identity, Subkey::identity_signing)) {}
   SigningKey(const SigningKey&) = delete;
   SigningKey& operator=(const SigningKey&) = delete;
   ~SigningKey() { sodium_memzero(secret_.data(), secret_.size()); }
@@ -30,15 +32,20 @@ public:
   }
 
 private:
-  std::array<std::byte, crypto_sign_PUBLICKEYBYTES> public_half_{};
+  VerifyingKey public_half_{};
   std::array<std::byte, crypto_sign_SECRETKEYBYTES> secret_{};
 };
 
+// `signer` is a VerifyingKey.
+[[nodiscard]] inline bool verify_signature(const Signature& signature, Bytes message,
+                                           Bytes signer) noexcept {
+  return crypto_sign_verify_detached(raw_const(signature), raw_const(message), message.size(),
+                                     raw_const(signer)) == 0;
+}
+
 [[nodiscard]] inline bool verify_signature(const Signature& signature, Bytes message,
                                            const PublicKey& signer) noexcept {
-  return crypto_sign_verify_detached(raw_const(signature), raw_const(message), message.size(),
-                                     raw_const(signer.bytes().last(crypto_sign_PUBLICKEYBYTES))) ==
-         0;
+  return verify_signature(signature, message, signer.bytes().last(sizeof(VerifyingKey)));
 }
 
 }  // namespace rollback::detail

@@ -1,39 +1,53 @@
 #pragma once
 
-// How a guest shows the host that it has the invite. docs/rooms.md describes the format.
+// How a guest shows the host that it has the invite. docs/room-protocol.md describes the format.
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 
-#include <rollback/room.hpp>
+#include "src/room/build_name.hpp"
 
 namespace rollback::detail {
 
-// First bytes that the envelope does not use.
-inline constexpr std::byte knock_type{0xB1};
-inline constexpr std::byte refusal_type{0xB2};
+// First bytes that the envelope does not use. The host's card has two more.
+inline constexpr std::byte long_knock_type{0xB1};
+inline constexpr std::byte verdict_type{0xB2};
 inline constexpr std::byte path_check_type{0xB3};
+inline constexpr std::byte knock_type{0xB6};
 
-using Knock = std::array<std::byte, 129>;
-using Refusal = std::array<std::byte, 18>;
+struct Knock {
+  friend bool operator==(const Knock&, const Knock&) = default;
 
-// Why a guest is not, or no longer, in the room.
-enum class Parting : std::uint8_t { full, locked, removed, left, silent };
+  // The knock for a long invite has no build.
+  [[nodiscard]] Bytes bytes() const noexcept {
+    return Bytes(buffer).first(buffer.size() -
+                               (buffer[0] == long_knock_type ? Room::max_build_size : 0));
+  }
 
-// A member's id in the envelope. It is keyed, so that a relay cannot follow a player across rooms.
-Address member_address(const Invite& invite, const PublicKey& key) noexcept;
+  std::array<std::byte, 193> buffer{};
+};
 
-// The guest's public key, sealed to the host's, under a MAC with the invite's secret.
-std::optional<Knock> make_knock(const Invite& invite, const PublicKey& guest) noexcept;
+struct Caller {
+  PublicKey key;
+  BuildName build;
+};
+
+enum class Verdict : std::uint8_t { full, locked, other_build, twin, come_in };
+
+using SignedVerdict = std::array<std::byte, 18>;
+
+// The guest's public key and build, sealed to the host's key, under a MAC with the invite's secret.
+std::optional<Knock> make_knock(const Invite& invite, const PublicKey& host,
+                                const Caller& guest) noexcept;
 
 // Cheap, unlike opening it.
 std::optional<Knock> check_knock(const Invite& invite, Bytes packet) noexcept;
-std::optional<PublicKey> open_knock(const Knock& knock, const Identity& host) noexcept;
+std::optional<Caller> open_knock(const Knock& knock, const Identity& host) noexcept;
 
 // It answers one knock, and only the host can make it.
-Refusal make_refusal(const PairKey& key, const Knock& knock, Parting reason) noexcept;
-std::optional<Parting> check_refusal(const PairKey& key, const Knock& knock, Bytes packet) noexcept;
+SignedVerdict make_verdict(const PairKey& key, const Knock& knock, Verdict verdict) noexcept;
+std::optional<Verdict> check_verdict(const PairKey& key, const Knock& knock, Bytes packet) noexcept;
 
 }  // namespace rollback::detail

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "src/room/admission.hpp"
+#include "src/room/host_card.hpp"
+
 namespace rollback::detail {
 namespace {
 
@@ -10,6 +13,10 @@ constexpr Duration path_check_period = std::chrono::milliseconds(200);
 constexpr Duration path_check_validity = std::chrono::milliseconds(900);
 // The relay closes a room in which nothing is forwarded.
 constexpr Duration relay_use_period = std::chrono::seconds(10);
+
+bool is_for_admission(std::byte type) noexcept {
+  return type == knock_type || type == verdict_type || type == inquiry_type || type == card_type;
+}
 
 }  // namespace
 
@@ -81,7 +88,7 @@ void Paths::deliver(const Address& from, Bytes datagram) noexcept {
   ++delivered_;
   if (reading_direct_) {
     deliver_direct(from, datagram);
-  } else if (!datagram.empty() && (datagram[0] == knock_type || datagram[0] == refusal_type)) {
+  } else if (!datagram.empty() && is_for_admission(datagram[0])) {
     admission_->deliver(from, datagram);
   } else if (datagram.empty() || datagram[0] != path_check_type) {
     sink_->deliver(from, datagram);

@@ -7,7 +7,7 @@
 #include <rollback/clock.hpp>
 #include <rollback/envelope_socket.hpp>
 
-#include "src/room/room_messages.hpp"
+#include "src/room/invite.hpp"
 
 namespace rollback::detail {
 

@@ -4,46 +4,62 @@
 #include <rollback/room.hpp>
 
 #include "sockets/channel/control_stream.hpp"
-#include "src/room/invite.hpp"
-#include "src/room/room_guest.hpp"
-#include "src/room/room_host.hpp"
+#include "src/room/room_core.hpp"
 
 namespace rollback {
 namespace {
 
 Result<detail::RoomHost*> as_host(detail::RoomCore& core) noexcept {
-  if (!core.is_host()) {
+  if (!core.host) {
     return Error(ErrorCode::invalid_state, "only the host of the room can do that");
   }
-  return static_cast<detail::RoomHost*>(&core);
+  return &*core.host;
 }
+
+// Shows a session the holder of an open slot under the slot's own address.
+class SlotTranslator final : public DatagramSink {
+public:
+  SlotTranslator(const detail::MatchBoard& board, DatagramSink& session) noexcept
+      : board_(&board), session_(&session) {}
+
+  void deliver(const Address& from, Bytes datagram) noexcept override {
+    session_->deliver(board_->player_of(from), datagram);
+  }
+  void deliver_bulk(const Address& from, Bytes bulk) noexcept override {
+    session_->deliver_bulk(board_->player_of(from), bulk);
+  }
+
+private:
+  const detail::MatchBoard* board_;
+  DatagramSink* session_;
+};
 
 }  // namespace
 
 Result<Room> Room::host(const RoomConfig& config, const Identity& identity,
                         NonBlockingSocket& inner) {
-  const Invite invite =
-      detail::generate_invite(config.max_members.value_or(2), identity.public_key());
-  return open(new (std::nothrow) detail::RoomHost(config, identity, invite), config, inner);
+  return open(config, identity, detail::InviteAccess::generate(config, identity.public_key()), true,
+              inner);
 }
 
 Result<Room> Room::join(const RoomConfig& config, const Identity& identity, const Invite& invite,
                         NonBlockingSocket& inner) {
-  return open(new (std::nothrow) detail::RoomGuest(config, identity, invite), config, inner);
+  return open(config, identity, invite, false, inner);
 }
 
-Result<Room> Room::open(detail::RoomCore* core, const RoomConfig& config,
-                        NonBlockingSocket& inner) {
+Result<Room> Room::open(const RoomConfig& config, const Identity& identity, const Invite& invite,
+                        bool hosts, NonBlockingSocket& inner) {
+  auto* core = new (std::nothrow) detail::RoomCore(config, identity, invite);
   Room room{std::unique_ptr<detail::RoomCore>(core)};
   if (core == nullptr || core->arena.failed()) {
     return Error(ErrorCode::out_of_memory, "not enough memory for a room");
   }
-  if (const Result<void> opened = core->open(config, inner); !opened) {
+  if (const Result<void> opened = core->open(config, hosts, inner); !opened) {
     // Its parts would name settings that a room does not have.
     return opened.error().code() != ErrorCode::out_of_memory
                ? opened.error()
                : Error(ErrorCode::out_of_memory, "not enough memory for a room of ",
-                       detail::terms_of(core->invite).max_members,
+                       core->max_members,
                        " members; the host's RoomConfig::max_members and the channels' sizes "
                        "decide how much it takes");
   }
@@ -62,7 +78,18 @@ void Room::poll() noexcept {
 }
 
 Result<RoomState> Room::status() const noexcept {
-  return core_->status();
+  if (core_->failure) {
+    return *core_->failure;
+  }
+  return core_->members.empty() ? RoomState::connecting : RoomState::entered;
+}
+
+bool Room::is_host() const noexcept {
+  return core_->host.has_value();
+}
+
+std::optional<Error> Room::next_refusal() noexcept {
+  return core_->host ? core_->host->doorman.next_refusal() : std::nullopt;
 }
 
 const Invite& Room::invite() const noexcept {
@@ -84,10 +111,6 @@ ChannelSocket& Room::channel() noexcept {
 Result<void> Room::start_match(std::span<const Address> slots, Bytes settings) noexcept {
   const Result<detail::RoomHost*> host = as_host(*core_);
   return host ? (*host)->start_match(slots, settings) : host.error();
-}
-
-std::optional<MatchStart> Room::next_match() noexcept {
-  return core_->next_match();
 }
 
 Result<void> Room::end_match() noexcept {
@@ -126,20 +149,21 @@ bool Room::is_own_address(const Address& address) const noexcept {
 }
 
 void Room::send_to(const Address& to, Bytes datagram) noexcept {
-  core_->channel->send_to(to, datagram);
+  core_->channel->send_to(core_->board.member_behind(to), datagram);
 }
 
 void Room::send_bulk(const Address& to, Bytes bulk) noexcept {
-  core_->channel->send_bulk(to, bulk);
+  core_->channel->send_bulk(core_->board.member_behind(to), bulk);
 }
 
 void Room::receive(std::size_t max_attempts, DatagramSink& sink) noexcept {
-  core_->channel->receive(max_attempts, sink);
+  SlotTranslator translator(core_->board, sink);
+  core_->channel->receive(max_attempts, core_->board.has_open_slots() ? translator : sink);
   core_->run();
 }
 
 std::size_t Room::max_datagram_size(const Address& to) const noexcept {
-  return core_->channel->max_datagram_size(to);
+  return core_->channel->max_datagram_size(core_->board.member_behind(to));
 }
 
 void Room::flush() noexcept {
@@ -147,15 +171,17 @@ void Room::flush() noexcept {
 }
 
 void Room::reject(const Address& from) noexcept {
-  core_->channel->reject(from);
+  core_->channel->reject(core_->board.member_behind(from));
 }
 
 TransportStats Room::transport_stats(const Address& to) const noexcept {
-  return core_->paths->path_of(to).transport_stats(to);
+  const Address member = core_->board.member_behind(to);
+  return core_->paths->path_of(member).transport_stats(member);
 }
 
 Result<void> Room::send_status(const Address& to) const noexcept {
-  return core_->paths->path_of(to).send_status(to);
+  const Address member = core_->board.member_behind(to);
+  return core_->paths->path_of(member).send_status(member);
 }
 
 // Also for a player who is out of the room at present, and may come back.

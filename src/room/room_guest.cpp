@@ -2,17 +2,13 @@
 
 #include <algorithm>
 
+#include "sockets/channel/control_stream.hpp"
+
 namespace rollback::detail {
 namespace {
 
-constexpr Duration knock_period = std::chrono::milliseconds(200);
-
 Error explain(Parting reason) noexcept {
   switch (reason) {
-    case Parting::full:
-      return Error(ErrorCode::room_full, "the room is full");
-    case Parting::locked:
-      return Error(ErrorCode::room_full, "the host has locked the room");
     case Parting::removed:
       return Error(ErrorCode::room_gone, "the host has removed us from the room");
     case Parting::silent:
@@ -32,75 +28,105 @@ std::size_t times_listed(const RosterMessage& roster, Bytes key) noexcept {
 
 }  // namespace
 
-Result<void> RoomGuest::open(const RoomConfig& config, NonBlockingSocket& inner) {
-  const Result<PairKey> key = identity_.pair_key(invite.host());
-  if (!key) {
-    return Error(ErrorCode::invalid_key, "the invite cannot be used: ", key.error().message());
+const RoomMember* RoomGuest::host() const noexcept {
+  if (!room_->members.empty()) {
+    return &room_->members.items().front();
   }
-  host_key_ = *key;
-  // It fails only for a key of low order, which has no pair key either.
-  knock_ = make_knock(invite, identity_.public_key());
-  const Result<void> opened = RoomCore::open(config, inner);
-  return opened ? connect_to(host_, *key, RelaySocket::creator()) : opened;
+  return entry_.host() ? &*entry_.host() : nullptr;
 }
 
-void RoomGuest::deliver(const Address& /*from*/, Bytes packet) noexcept {
-  if (members.empty() && !failure_) {
-    if (const std::optional<Parting> reason = check_refusal(*host_key_, *knock_, packet)) {
-      refusal_ = reason;
+void RoomGuest::deliver(const Address& from, Bytes packet) noexcept {
+  if (room_->members.empty()) {
+    entry_.deliver(from, packet);
+  }
+}
+
+Result<void> RoomGuest::tend() noexcept {
+  Result<void> tended = room_->members.empty() ? entry_.tend() : Result<void>();
+  if (tended && host() != nullptr && room_->envelope->network_address(host()->address.id())) {
+    // It says if the host has other channels.
+    const Result<ChannelPeerStats> link = room_->channel->peer_stats(host()->address);
+    tended = link ? tended : link.error();
+  }
+  for (int count = 0; tended && host() != nullptr && count < max_messages_of_member_a_poll;
+       ++count) {
+    const std::optional<RoomMessage> message = room_->next_from(host()->address);
+    if (!message) {
+      break;
+    }
+    tended = obey(*message);
+  }
+  const bool has_left = RelayControl::view(*room_->relay).host.has_left;
+  if (tended && has_left && !terms_of(room_->invite).outlives_host) {
+    return explain(Parting::left);
+  }
+  if (!tended || room_->members.empty()) {
+    return tended;
+  }
+  for (const RoomMember& guest : room_->members.items().subspan(1)) {
+    room_->next_from(guest.address);  // Only its signals count.
+  }
+  return watch_host();
+}
+
+Result<void> RoomGuest::obey(const RoomMessage& message) noexcept {
+  MatchBoard& board = room_->board;
+  if (const auto* roster = std::get_if<RosterMessage>(&message)) {
+    return follow(*roster);
+  }
+  if (const auto* reason = std::get_if<Parting>(&message)) {
+    host_has_left_ = true;
+    const bool has_heirs = terms_of(room_->invite).outlives_host && !room_->members.empty();
+    return *reason == Parting::left && has_heirs ? Result<void>() : explain(*reason);
+  }
+  if (const auto* terms = std::get_if<TermsMessage>(&message)) {
+    take(*terms);
+  } else if (const auto* pledge = std::get_if<PledgeMessage>(&message)) {
+    room_->send(host()->address, witness_.answer(*pledge));
+  } else if (const auto* draw = std::get_if<DrawMessage>(&message)) {
+    witness_.take(*draw);
+  } else if (const auto* seats = std::get_if<SeatsMessage>(&message);
+             seats != nullptr && seats->match >= board.announced().number) {
+    board.set_seats(*seats);
+  } else if (const auto* start = std::get_if<StartMessage>(&message);
+             start != nullptr && start->number > board.announced().number) {
+    board.announce(*start, witness_.judge(*start, board.seats_of(start->number),
+                                          room_->local_address, host()->address));
+  }
+  return {};
+}
+
+void RoomGuest::take(const TermsMessage& terms) noexcept {
+  room_->terms = terms;
+  for (const Address& relay : std::span(terms.relays).first(terms.relay_count)) {
+    if (!room_->pins_relays) {
+      RelayControl::add_relay(*room_->relay, relay);
     }
   }
 }
 
-void RoomGuest::give_up(const Error& error) noexcept {
-  failure_ = error;
-  leave();
+void RoomGuest::request_slot() noexcept {
+  if (control_of(*room_->channel).is_acknowledged(host()->address)) {
+    room_->send(host()->address, SlotRequest{room_->board.announced().number});
+  }
 }
 
-void RoomGuest::tend_members() noexcept {
-  if (refusal_) {
-    give_up(explain(*refusal_));
-    return;
-  }
-  const Duration now = clock_->now();
-  if (members.empty() && (!first_knock_at_ || now >= knock_due_)) {
-    first_knock_at_ = first_knock_at_.value_or(now);
-    knock_due_ = now + knock_period;
-    relay->send_to(RelaySocket::creator(), *knock_);
-  }
-  const Result<ChannelPeerStats> link = channel->peer_stats(host_);
-  if (!link) {
-    give_up(link.error());
-  } else if ((members.empty() ? now - *first_knock_at_ : link->silence) >= timeout_) {
-    const Result<void> sending = relay->send_status(RelaySocket::creator());
-    give_up(sending ? Error(ErrorCode::no_answer, "the host has not answered for ",
-                            timeout_ / std::chrono::seconds(1), " s")
-                    : Error(ErrorCode::no_answer,
-                            "cannot send to the host: ", sending.error().message()));
-  } else if (const std::optional<RoomMessage> message = next_from(host_)) {
-    if (const auto* roster = std::get_if<RosterMessage>(&*message)) {
-      if (const Result<void> followed = follow(*roster); !followed) {
-        give_up(followed.error());
-      }
-    } else if (const auto* reason = std::get_if<Parting>(&*message)) {
-      give_up(explain(*reason));
-    } else if (const auto* start = std::get_if<StartMessage>(&*message);
-               start != nullptr && start->number > announced_.number) {
-      announce(*start);
-    }
+void RoomGuest::leave() noexcept {
+  if (host() != nullptr) {
+    room_->part_from(host()->address, Parting::left);
   }
 }
 
 Result<void> RoomGuest::check(const RosterMessage& roster) const noexcept {
-  if (roster.count > max_members_) {
+  if (roster.count > room_->max_members) {
     return Error(ErrorCode::invalid_config, "the host lists ", roster.count,
-                 " members, but its invite is for a room of ", max_members_);
+                 " members, but its invite is for a room of ", room_->max_members);
   }
   const bool distinct = std::ranges::all_of(
       std::span(roster.entries).first(roster.count),
       [&](const RosterMessage::Entry& entry) { return times_listed(roster, entry.key) == 1; });
-  if (!distinct || !std::ranges::equal(roster.entries[0].key, invite.host().bytes()) ||
-      times_listed(roster, identity_.public_key().bytes()) == 0) {
+  if (!distinct || !std::ranges::equal(roster.entries[0].key, host()->key.bytes()) ||
+      times_listed(roster, room_->identity.public_key().bytes()) == 0) {
     return Error(ErrorCode::invalid_key, "the host's roster lacks it or us, or repeats a member");
   }
   return {};
@@ -110,33 +136,34 @@ Result<void> RoomGuest::follow(const RosterMessage& roster) noexcept {
   if (Result<void> checked = check(roster); !checked) {
     return checked;
   }
-  for (const RoomMember& member : members.items()) {
+  for (const RoomMember& member : room_->members.items()) {
     if (times_listed(roster, member.key.bytes()) == 0) {
-      disconnect_from(member.address);
+      room_->disconnect_from(member.address);
     }
   }
-  members.clear();
+  follow_due_.reset();
+  room_->members.clear();
   for (const RosterMessage::Entry& entry : std::span(roster.entries).first(roster.count)) {
     const Result<PublicKey> key = PublicKey::from_bytes(entry.key);
     if (!key) {
       return key.error();
     }
-    const Address address = member_address(invite, *key);
+    const Address address = member_address(room_->invite, *key);
     const Address relayed = Address::from_id(entry.relay_number);
     // It has restarted since the roster from which we added it.
-    if (!envelope->is_established(address.id()) &&
-        envelope->network_address(address.id()) != relayed) {
-      disconnect_from(address);
+    if (!room_->envelope->is_established(address.id()) &&
+        room_->envelope->network_address(address.id()) != relayed) {
+      room_->disconnect_from(address);
     }
-    if (address != local_address && !envelope->network_address(address.id())) {
-      const Result<PairKey> pair_key = identity_.pair_key(*key);
+    if (address != room_->local_address && !room_->envelope->network_address(address.id())) {
+      const Result<PairKey> pair_key = room_->identity.pair_key(*key);
       if (Result<void> connected =
-              pair_key ? connect_to(address, *pair_key, relayed) : pair_key.error();
+              pair_key ? room_->connect_to(address, *pair_key, relayed) : pair_key.error();
           !connected) {
         return connected;
       }
     }
-    members.push_back({address, *key});
+    room_->members.push_back({address, *key});
   }
   return {};
 }

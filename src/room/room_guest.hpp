@@ -2,29 +2,45 @@
 
 #include <optional>
 
-#include "src/room/room_core.hpp"
+#include "src/room/entry.hpp"
+#include "src/room/seed_draw.hpp"
 
 namespace rollback::detail {
 
-// Knocks until the host sends a roster, and then follows what the host says.
-class RoomGuest final : public RoomCore {
+// Enters, follows what the host says, and follows its heir when it has gone.
+class RoomGuest {
 public:
-  using RoomCore::RoomCore;
+  explicit RoomGuest(RoomLinks& room) noexcept : room_(&room), entry_(room) {}
 
-  Result<void> open(const RoomConfig& config, NonBlockingSocket& inner) override;
+  Result<void> begin() noexcept { return entry_.begin(); }
+  void deliver(const Address& from, Bytes packet) noexcept;
+  Result<void> tend() noexcept;
+  void request_slot() noexcept;
+  void leave() noexcept;
+
+  // Once this machine is the host.
+  [[nodiscard]] const Charter* inheritance() const noexcept {
+    return has_inherited_ ? &entry_.card()->charter : nullptr;
+  }
 
 private:
-  void deliver(const Address& from, Bytes packet) noexcept override;
-  void tend_members() noexcept override;
-  void give_up(const Error& error) noexcept;
+  [[nodiscard]] const RoomMember* host() const noexcept;
+  Result<void> obey(const RoomMessage& message) noexcept;
   Result<void> follow(const RosterMessage& roster) noexcept;
   Result<void> check(const RosterMessage& roster) const noexcept;
+  void take(const TermsMessage& terms) noexcept;
 
-  std::optional<PairKey> host_key_;
-  std::optional<Knock> knock_;
-  std::optional<Parting> refusal_;
-  std::optional<Duration> first_knock_at_;
-  Duration knock_due_{};
+  Result<void> watch_host() noexcept;
+  [[nodiscard]] std::size_t first_live_member() const noexcept;
+  void look_for_heir() noexcept;
+  void succeed(std::size_t heir) noexcept;
+
+  RoomLinks* room_;
+  Entry entry_;
+  SeedWitness witness_;
+  bool host_has_left_ = false;
+  bool has_inherited_ = false;
+  std::optional<Duration> follow_due_;  // Until an heir has sent its roster.
 };
 
 }  // namespace rollback::detail

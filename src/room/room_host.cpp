@@ -4,18 +4,44 @@
 #include <utility>
 
 #include "sockets/channel/control_stream.hpp"
-#include "sockets/relay/relay_control.hpp"
 #include "src/basics/assert.hpp"
 #include "src/basics/checks.hpp"
-#include "src/crypto/primitives.hpp"
+#include "src/room/seed_draw.hpp"
 
 namespace rollback::detail {
 namespace {
 
-constexpr int max_knocks_opened_a_poll = 2;
 constexpr Duration time_to_prove_key = std::chrono::seconds(5);
+// A guest may have heard of a few matches that its host's heir has not.
+constexpr std::uint32_t most_matches_missed = 16;
 
 }  // namespace
+
+RoomHost::RoomHost(RoomLinks& room, const Charter& charter) noexcept
+    : doorman(room, charter), room_(&room) {
+  draw_anew();
+  room.terms.last_match = std::max(room.terms.last_match, room.board.announced().number);
+  auto place = doorman.places().begin();
+  for (const RoomMember& member : room.members.items()) {
+    if (const Result<ChannelPeerStats> link = room.channel->peer_stats(member.address);
+        member.address != room.local_address) {
+      *place++ = GuestPlace{.member = member,
+                            .admitted = true,
+                            .knows_us = false,
+                            .restarts = link ? link->restarts : 0};
+    }
+  }
+}
+
+void RoomHost::draw_anew() noexcept {
+  fill_random(hidden_);
+  pledge_ = pledge_of(hidden_);
+  for (std::optional<GuestPlace>& guest : doorman.places()) {
+    if (guest) {
+      guest->share.reset();
+    }
+  }
+}
 
 Result<void> RoomHost::start_match(std::span<const Address> slots, Bytes settings) noexcept {
   constexpr ErrorCode code = ErrorCode::invalid_argument;
@@ -27,167 +53,246 @@ Result<void> RoomHost::start_match(std::span<const Address> slots, Bytes setting
       !checked) {
     return checked;
   }
-  if (failure_) {
-    return *failure_;
+  if (room_->failure) {
+    return *room_->failure;
   }
-  StartMessage start{.number = announced_.number + 1, .settings = settings};
+  StartMessage start{.number = room_->terms.last_match + 1, .settings = settings};
+  SeatsMessage seats{.match = start.number};
+  DrawMessage draw{.revealed = hidden_};
   for (const Address& member : slots) {
-    if (!check_member(member)) {
-      return Error(ErrorCode::invalid_address, "slot ", start.slot_count,
+    const std::size_t slot = start.slot_count++;
+    if (member == Address()) {
+      seats.open |= static_cast<std::uint16_t>(1U << slot);
+      fill_random(std::as_writable_bytes(std::span(start.slots).subspan(slot, 1)));
+      continue;
+    }
+    if (!room_->check_member(member)) {
+      return Error(ErrorCode::invalid_address, "slot ", slot,
                    " is given to an address that is not in the room");
     }
-    start.slots[start.slot_count++] = member.id();
+    start.slots[slot] = member.id();
+    for (const std::optional<GuestPlace>& guest : doorman.places()) {
+      if (guest && guest->member.address == member &&
+          std::ranges::count(slots.first(slot), member) == 0) {
+        draw.shares[slot] = guest->share.value_or(Share{});
+      }
+    }
   }
-  fill_random(std::as_writable_bytes(std::span(&start.seed, 1)));
-  announce(start);
+  if (std::cmp_equal(std::ranges::count(slots, Address()), slots.size())) {
+    return Error(ErrorCode::invalid_address, "at least one slot needs a member of the room");
+  }
+  draw_ = draw;
+  start.seed = seed_of(draw);
+  room_->terms.last_match = start.number;
+  room_->board.set_seats(seats);
+  room_->board.announce(start, true);
+  ++news_;
+  draw_anew();
   return {};
 }
 
+void RoomHost::give_slot(const Address& member) noexcept {
+  MatchBoard& board = room_->board;
+  const std::optional<std::size_t> slot = board.free_slot();
+  if (slot && !board.plays(member) && room_->terms.ended_match != board.announced().number) {
+    SeatsMessage seats = board.seats();
+    seats.holders[*slot] = member.id();
+    board.set_seats(seats);
+    ++news_;
+  }
+}
+
+void RoomHost::reopen_slots() noexcept {
+  SeatsMessage seats = room_->board.seats();
+  for (std::uint64_t& holder : seats.holders) {
+    if (holder != 0 && !room_->check_member(Address::from_id(holder))) {
+      holder = 0;
+      room_->board.set_seats(seats);
+      ++news_;
+    }
+  }
+}
+
+void RoomHost::end_match() noexcept {
+  room_->terms.ended_match = room_->board.announced().number;
+  ++news_;
+}
+
 Result<void> RoomHost::remove(const Address& member) noexcept {
-  if (member == local_address || !check_member(member)) {
+  if (member == room_->local_address || !room_->check_member(member)) {
     return Error(ErrorCode::invalid_address, "no guest of the room has that address");
   }
   // The next poll finds it without a link and drops it, as the game may be looping over `members`.
-  part_from(member, Parting::removed);
+  room_->part_from(member, Parting::removed);
   has_removed_ = true;
   return {};
 }
 
 void RoomHost::set_locked(bool locked) noexcept {
-  locked_ = locked;
-  for (std::optional<Guest>& guest : places()) {
+  news_ += std::exchange(room_->terms.locked, locked) != locked ? 1U : 0U;
+  for (std::optional<GuestPlace>& guest : doorman.places()) {
     if (locked && guest && !guest->admitted) {
       drop(guest);
     }
   }
 }
 
-void RoomHost::deliver(const Address& from, Bytes packet) noexcept {
-  const std::optional<Knock> knock = check_knock(invite, packet);
-  const auto knocked_so = [&](const auto& guest) { return guest && guest->knock == *knock; };
-  if (!knock || std::ranges::any_of(places(), knocked_so) ||
-      knocks_opened_ == max_knocks_opened_a_poll) {
-    return;
-  }
-  ++knocks_opened_;
-  const std::optional<PublicKey> key = open_knock(*knock, identity_);
-  const auto has_key = [&](const auto& guest) { return guest && guest->member.key == *key; };
-  // One that has restarted only needs a new handshake, which it starts itself.
-  if (!key || std::ranges::any_of(places(), has_key)) {
-    return;
-  }
-  const Result<PairKey> pair_key = identity_.pair_key(*key);
-  if (!pair_key) {
-    return;
-  }
-  const auto place = std::ranges::find_if(places(), [](const auto& guest) { return !guest; });
-  const Address address = member_address(invite, *key);
-  if (locked_ || place == places().end()) {
-    relay->send_to(from,
-                   make_refusal(*pair_key, *knock, locked_ ? Parting::locked : Parting::full));
-  } else if (connect_to(address, *pair_key, std::nullopt)) {
-    *place = Guest{.member = {address, *key}, .knock = *knock, .knocked_at = clock_->now()};
+void RoomHost::leave() noexcept {
+  for (const RoomMember& member : room_->members.items()) {
+    room_->part_from(member.address, Parting::left);
   }
 }
 
-void RoomHost::tend_members() noexcept {
-  knocks_opened_ = 0;
-  if (members.empty()) {
-    members.push_back({local_address, identity_.public_key()});
+Result<void> RoomHost::tend() noexcept {
+  if (room_->terms.host_timeout != 0 &&
+      RelayControl::view(*room_->relay).version == relay::first_version) {
+    return Error(ErrorCode::other_version,
+                 "the relay is too old for RoomConfig::outlives_host; update the relay");
   }
-  for (std::optional<Guest>& guest : places()) {
+  doorman.end_poll();
+  if (room_->members.empty()) {
+    room_->members.push_back({room_->local_address, room_->identity.public_key()});
+  }
+  for (std::optional<GuestPlace>& guest : doorman.places()) {
     if (guest && !tend(*guest)) {
       drop(guest);
     }
   }
+  reopen_slots();
   tell_relay();  // Before any guest hears of a new one, and calls it.
-  for (std::optional<Guest>& guest : places()) {
-    if (guest && guest->admitted) {
+  for (std::optional<GuestPlace>& guest : doorman.places()) {
+    if (guest && guest->knows_us) {
       update(*guest);
     }
   }
+  return {};
 }
 
 // That a guest left or fell silent is no reason for new rules: if it was we who paused, the guests
-// may still be in a match with each other.
+// may still be in a match with each other. Heirs, though, must be known exactly.
 void RoomHost::tell_relay() noexcept {
-  relay::Rules rules{.locked = locked_};
-  static_assert(max_room_members <= relay::largest_room);
-  bool changed = std::exchange(has_removed_, false) || locked_ != relay_rules_.locked;
-  std::size_t count = 0;
-  for (const RoomMember& guest : members.items().subspan(1)) {
-    const Address relayed = envelope->network_address(guest.address.id()).value_or(Address());
-    const auto number = static_cast<std::uint32_t>(relayed.id());
-    rules.guests[count++] = number;
-    changed =
-        changed || std::ranges::find(relay_rules_.guests, number) == relay_rules_.guests.end();
-  }
-  if (changed) {
+  const relay::Rules rules = room_->rules();
+  const bool has_newcomer = std::ranges::any_of(rules.guests, [&](std::uint32_t number) {
+    return number != 0 && std::ranges::count(relay_rules_.guests, number) == 0;
+  });
+  if (std::exchange(has_removed_, false) || has_newcomer || rules.locked != relay_rules_.locked ||
+      rules.host_timeout != 0) {
     relay_rules_ = rules;
   }
-  RelayControl::set_rules(*relay, relay_rules_);
+  RelayControl::set_rules(*room_->relay, relay_rules_);
+  RelayControl::set_host(*room_->relay, {.number = room_->relay_number_of(room_->local_address),
+                                         .timeout = rules.host_timeout});
 }
 
-bool RoomHost::tend(Guest& guest) noexcept {
-  const Result<ChannelPeerStats> link = channel->peer_stats(guest.member.address);
+bool RoomHost::tend(GuestPlace& guest) noexcept {
+  const Address& address = guest.member.address;
+  const std::uint32_t match = room_->board.announced().number;
+  const bool may_wait =
+      !guest.admitted && room_->clock.now() - guest.knocked_at < time_to_prove_key;
+  const Result<ChannelPeerStats> link = room_->channel->peer_stats(address);
   // One with other channels stays for a while too, so that it learns what differs.
   if (!link || !link->connected) {
-    return !guest.admitted && clock_->now() - guest.knocked_at < time_to_prove_key;
+    return may_wait;
   }
-  if (!guest.admitted || link->restarts != guest.restarts) {
-    guest.restarts = link->restarts;
+  if (std::exchange(guest.restarts, link->restarts) != link->restarts) {
+    guest.listens = false;
+    guest.knows_us = true;
+    guest.pledge_sent = {};
+    guest.share.reset();
     guest.match_sent = 0;
     // If it crashed before it heard of the match, the others are still waiting for it to begin.
-    if (!guest.admitted || guest.match_acknowledged == announced_.number) {
-      guest.match_on_arrival = announced_.number;
-    }
-    ++roster_version_;  // It has a new number at the relay.
+    guest.match_on_arrival = guest.match_acknowledged == match ? match : guest.match_on_arrival;
+    ++news_;  // It has a new number at the relay.
   }
-  if (control_of(*channel).is_acknowledged(guest.member.address)) {
+  if (control_of(*room_->channel).is_acknowledged(address)) {
     guest.match_acknowledged = std::max(guest.match_acknowledged, guest.match_sent);
   }
-  if (!std::exchange(guest.admitted, true)) {
-    members.push_back(guest.member);
-  }
-  if (link->silence >= timeout_) {
-    part_from(guest.member.address, Parting::silent);  // It may only have paused.
+  if (link->silence >= room_->timeout) {
+    room_->part_from(address, Parting::silent);  // It may only have paused.
     return false;
   }
-  const std::optional<RoomMessage> message = next_from(guest.member.address);
-  return !(message && std::holds_alternative<Parting>(*message));
+  const std::optional<RoomMessage> message = room_->next_from(address);
+  return (!message || hear(guest, *message)) && (guest.admitted || may_wait);
 }
 
-// What finds the queue full is tried again in the next poll. The roster goes first, so that the
-// guest can reach every player of the match.
-void RoomHost::update(Guest& guest) noexcept {
-  if (guest.roster_sent != roster_version_ && send(guest.member.address, roster())) {
-    guest.roster_sent = roster_version_;
+bool RoomHost::hear(GuestPlace& guest, const RoomMessage& message) noexcept {
+  const std::uint32_t match = room_->board.announced().number;
+  if (const auto* share = std::get_if<ShareMessage>(&message)) {
+    guest.share = share->pledge == pledge_ ? share->share : guest.share;
+    guest.listens = true;
+    if (!std::exchange(guest.admitted, true)) {
+      guest.match_on_arrival = match;
+      room_->members.push_back(guest.member);
+      ++news_;
+    }
+  } else if (const auto* follow = std::get_if<FollowMessage>(&message);
+             follow != nullptr && !guest.knows_us) {
+    guest.knows_us = guest.listens = true;
+    guest.match_sent = guest.match_acknowledged = std::min(follow->last_match, match);
+    if (follow->last_match - room_->terms.last_match <= most_matches_missed) {
+      room_->terms.last_match = follow->last_match;
+    }
+  } else if (const auto* request = std::get_if<SlotRequest>(&message);
+             request != nullptr && request->match == match && guest.admitted) {
+    give_slot(guest.member.address);
   }
-  if (guest.roster_sent == roster_version_ && guest.match_sent != announced_.number &&
-      match_ended_ != announced_.number) {
-    StartMessage start = announced_;
-    start.under_way = guest.match_on_arrival == start.number;
-    guest.match_sent = send(guest.member.address, start) ? start.number : guest.match_sent;
+  return !std::holds_alternative<Parting>(message);
+}
+
+// What finds the queue full is tried again in the next poll. The roster goes before the match, so
+// that the guest can reach every player, and the next pledge after it.
+void RoomHost::update(GuestPlace& guest) noexcept {
+  const Result<ChannelPeerStats> link = room_->channel->peer_stats(guest.member.address);
+  if (link && link->connected && (!guest.listens || (send_news(guest) && send_match(guest))) &&
+      guest.pledge_sent != pledge_ && room_->send(guest.member.address, PledgeMessage{pledge_})) {
+    guest.pledge_sent = pledge_;
   }
 }
 
-void RoomHost::drop(std::optional<Guest>& guest) noexcept {
+bool RoomHost::send_news(GuestPlace& guest) noexcept {
+  const Address& to = guest.member.address;
+  if (guest.news_sent == news_) {
+    return true;
+  }
+  TermsMessage terms = room_->terms;
+  terms.room_secret = terms.host_timeout != 0 ? terms.room_secret : Secret();
+  const SeatsMessage& seats = room_->board.seats();
+  if (room_->send(to, terms) && room_->send(to, roster()) &&
+      (seats.open == 0 || room_->send(to, seats))) {
+    guest.news_sent = news_;
+  }
+  return guest.news_sent == news_;
+}
+
+bool RoomHost::send_match(GuestPlace& guest) noexcept {
+  StartMessage start = room_->board.announced();
+  if (guest.match_sent == start.number || room_->terms.ended_match == start.number) {
+    return true;
+  }
+  start.under_way = guest.match_on_arrival == start.number;
+  if (room_->send(guest.member.address, draw_) && room_->send(guest.member.address, start)) {
+    guest.match_sent = start.number;
+  }
+  return guest.match_sent == start.number;
+}
+
+void RoomHost::drop(std::optional<GuestPlace>& guest) noexcept {
   const Address address = guest->member.address;
-  disconnect_from(address);
-  roster_version_ +=
-      members.erase_if([&](const RoomMember& member) { return member.address == address; });
+  room_->disconnect_from(address);
+  news_ +=
+      room_->members.erase_if([&](const RoomMember& member) { return member.address == address; });
   guest.reset();
 }
 
 RosterMessage RoomHost::roster() const noexcept {
-  ROLLBACK_ASSERT(!members.empty() && members.items().front().key == identity_.public_key());
-  ROLLBACK_ASSERT(members.items().size() <= max_members_);
+  const std::span<const RoomMember> members = room_->members.items();
+  ROLLBACK_ASSERT(!members.empty() && members.front().address == room_->local_address);
+  ROLLBACK_ASSERT(members.size() <= room_->max_members);
   RosterMessage roster;
-  for (const RoomMember& member : members.items()) {
+  for (const RoomMember& member : members) {
     RosterMessage::Entry& entry = roster.entries[roster.count++];
     std::ranges::copy(member.key.bytes(), entry.key.begin());
-    entry.relay_number =
-        envelope->network_address(member.address.id()).value_or(RelaySocket::creator()).id();
+    entry.relay_number = room_->relay_number_of(member.address);
   }
   return roster;
 }

@@ -1,56 +1,47 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 
-#include "sockets/relay/relay_packets.hpp"
-#include "src/room/room_core.hpp"
+#include "src/room/doorman.hpp"
 
 namespace rollback::detail {
 
-// Admits guests, and keeps each up to date with the roster and the match.
-class RoomHost final : public RoomCore {
+// Keeps each guest up to date with the roster and the match. The room's members, if it has any yet,
+// are those that this machine has inherited.
+class RoomHost {
 public:
-  using RoomCore::RoomCore;
+  RoomHost(RoomLinks& room, const Charter& charter) noexcept;
 
+  Result<void> tend() noexcept;
   Result<void> start_match(std::span<const Address> slots, Bytes settings) noexcept;
+  void give_slot(const Address& member) noexcept;
   Result<void> remove(const Address& member) noexcept;
-  void end_match() noexcept { match_ended_ = announced_.number; }
+  void end_match() noexcept;
   void set_locked(bool locked) noexcept;
+  void leave() noexcept;
+
+  Doorman doorman;
 
 private:
-  // A guest is a member once it has shown, through the envelope, that the key is its own.
-  struct Guest {
-    RoomMember member;
-    Knock knock;
-    bool admitted = false;
-    std::uint64_t restarts = 0;
-    std::uint64_t roster_sent = 0;
-    std::uint32_t match_sent = 0;
-    std::uint32_t match_acknowledged = 0;
-    std::uint32_t match_on_arrival = 0;  // The one that is under way for it.
-    Duration knocked_at{};
-  };
-
-  void deliver(const Address& from, Bytes packet) noexcept override;
-  void tend_members() noexcept override;
-  [[nodiscard]] bool tend(Guest& guest) noexcept;  // Returns whether it stays.
-  void update(Guest& guest) noexcept;
+  [[nodiscard]] bool tend(GuestPlace& guest) noexcept;  // Returns whether it stays.
+  [[nodiscard]] bool hear(GuestPlace& guest, const RoomMessage& message) noexcept;  // The same.
+  void update(GuestPlace& guest) noexcept;
+  [[nodiscard]] bool send_news(GuestPlace& guest) noexcept;
+  [[nodiscard]] bool send_match(GuestPlace& guest) noexcept;
+  void reopen_slots() noexcept;  // Those whose holders have left.
   void tell_relay() noexcept;
-  void drop(std::optional<Guest>& guest) noexcept;
+  void drop(std::optional<GuestPlace>& guest) noexcept;
+  void draw_anew() noexcept;
   [[nodiscard]] RosterMessage roster() const noexcept;
-  [[nodiscard]] std::span<std::optional<Guest>> places() noexcept {
-    return std::span(guests_).first(max_members_ - 1);
-  }
 
-  std::array<std::optional<Guest>, max_room_members - 1> guests_;
-  std::uint64_t roster_version_ = 1;
-  std::uint32_t match_ended_ = 0;
-  bool locked_ = false;
+  RoomLinks* room_;
+  std::uint64_t news_ = 1;  // Counts changes of the terms, the roster and the seats.
+  DrawMessage draw_;        // Of the announced match.
+  Digest hidden_{};         // Our part of the next seed.
+  Digest pledge_{};
   relay::Rules relay_rules_;
   bool has_removed_ = false;  // Since the rules last changed.
-  int knocks_opened_ = 0;     // In this poll.
 };
 
 }  // namespace rollback::detail

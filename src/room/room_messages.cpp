@@ -1,77 +1,181 @@
 #include "src/room/room_messages.hpp"
 
-#include <algorithm>
+#include <concepts>
+#include <utility>
 
 #include "codec/cursor.hpp"
+#include "src/room/relay_address.hpp"
 
 namespace rollback::detail {
 namespace {
 
-std::optional<RoomMessage> read_roster(codec::ReadCursor& in) noexcept {
-  RosterMessage roster{.count = in.number<std::uint8_t>()};
-  if (roster.count < 2 || roster.count > roster.entries.size()) {
-    return std::nullopt;
+static_assert(DirectPaths::max_signal_size < max_room_message_size);
+
+// Each message lists its fields once, for one of these two.
+class RoomFieldReader {
+public:
+  explicit RoomFieldReader(Bytes bytes) noexcept : in_(bytes) {}
+
+  template <std::integral Integer>
+  void number(Integer& value) noexcept {
+    value = in_.number<Integer>();
   }
+
+  template <class Small>
+  void small(Small& value, std::size_t low, std::size_t high) noexcept {
+    const std::size_t read = in_.number<std::uint8_t>();
+    valid_ = valid_ && read >= low && read <= high;
+    value = static_cast<Small>(valid_ ? read : low);
+  }
+
+  void bytes(std::span<std::byte> value) noexcept { in_.fill(value); }
+
+  void relay(Address& value) noexcept {
+    bool is_id = false;
+    small(is_id, 0, 1);
+    RelayAddressBytes stored{};
+    in_.fill(stored);
+    value = read_relay_address(stored, is_id);
+    valid_ = valid_ && write_relay_address(value) == stored;
+  }
+
+  void rest(Bytes& value, std::size_t limit) noexcept {
+    value = in_.rest();
+    valid_ = valid_ && value.size() <= limit;
+  }
+
+  [[nodiscard]] bool complete() const noexcept { return valid_ && in_.complete(); }
+
+private:
+  codec::ReadCursor in_;
+  bool valid_ = true;
+};
+
+struct RoomFieldWriter : codec::WriteCursor {
+  using WriteCursor::WriteCursor;
+
+  template <class Small>
+  void small(Small value, std::size_t /*low*/, std::size_t /*high*/) noexcept {
+    number(static_cast<std::uint8_t>(value));
+  }
+
+  void relay(const Address& value) noexcept {
+    small(value.kind() == Address::Kind::id, 0, 1);
+    bytes(write_relay_address(value));
+  }
+
+  void rest(Bytes value, std::size_t /*limit*/) noexcept { bytes(value); }
+};
+
+void room_fields(auto& io, RosterMessage& roster) noexcept {
+  io.small(roster.count, 2, roster.entries.size());
   for (RosterMessage::Entry& entry : std::span(roster.entries).first(roster.count)) {
-    std::ranges::copy(in.bytes(entry.key.size()), entry.key.begin());
-    entry.relay_number = in.number<std::uint64_t>();
+    io.bytes(entry.key);
+    io.number(entry.relay_number);
   }
-  return roster;
 }
 
-std::optional<RoomMessage> read_match_start(codec::ReadCursor& in) noexcept {
-  StartMessage start{.number = in.number<std::uint32_t>(), .seed = in.number<std::uint64_t>()};
-  const auto under_way = in.number<std::uint8_t>();
-  start.under_way = under_way == 1;
-  start.slot_count = in.number<std::uint8_t>();
-  if (under_way > 1 || start.slot_count == 0 || start.slot_count > start.slots.size()) {
-    return std::nullopt;
-  }
+void room_fields(auto& io, StartMessage& start) noexcept {
+  io.number(start.number);
+  io.number(start.seed);
+  io.small(start.under_way, 0, 1);
+  io.small(start.slot_count, 1, start.slots.size());
   for (std::uint64_t& slot : std::span(start.slots).first(start.slot_count)) {
-    slot = in.number<std::uint64_t>();
+    io.number(slot);
   }
-  start.settings = in.rest();
-  return start.settings.size() <= Room::max_settings_size ? std::optional<RoomMessage>(start)
-                                                          : std::nullopt;
+  io.rest(start.settings, Room::max_settings_size);
 }
 
-std::optional<RoomMessage> read_parting(codec::ReadCursor& in) noexcept {
-  const auto reason = static_cast<Parting>(in.number<std::uint8_t>());
-  return reason <= Parting::silent ? std::optional<RoomMessage>(reason) : std::nullopt;
+void room_fields(auto& io, Parting& reason) noexcept {
+  io.small(reason, static_cast<std::size_t>(Parting::removed),
+           static_cast<std::size_t>(Parting::silent));
+}
+
+void room_fields(auto& io, TermsMessage& terms) noexcept {
+  io.small(terms.locked, 0, 1);
+  io.number(terms.last_match);
+  io.number(terms.ended_match);
+  io.number(terms.host_timeout);
+  io.bytes(terms.room_secret.bytes);
+  io.small(terms.relay_count, 0, terms.relays.size());
+  for (Address& relay : std::span(terms.relays).first(terms.relay_count)) {
+    io.relay(relay);
+  }
+}
+
+void room_fields(auto& io, SeatsMessage& seats) noexcept {
+  io.number(seats.match);
+  io.number(seats.open);
+  for (std::size_t slot = 0; slot < seats.holders.size(); ++slot) {
+    if (seats.is_open(slot)) {
+      io.number(seats.holders[slot]);
+    }
+  }
+}
+
+void room_fields(auto& io, PledgeMessage& pledge) noexcept {
+  io.bytes(pledge.pledge);
+}
+
+void room_fields(auto& io, ShareMessage& share) noexcept {
+  io.bytes(share.pledge);
+  io.bytes(share.share);
+}
+
+void room_fields(auto& io, DrawMessage& draw) noexcept {
+  io.bytes(draw.revealed);
+  io.bytes(std::as_writable_bytes(std::span(draw.shares)));
+}
+
+void room_fields(auto& io, FollowMessage& follow) noexcept {
+  io.number(follow.last_match);
+}
+
+void room_fields(auto& io, SlotRequest& request) noexcept {
+  io.number(request.match);
+}
+
+void room_fields(auto& io, SignalMessage& signal) noexcept {
+  io.rest(signal.text, DirectPaths::max_signal_size);
+}
+
+template <std::size_t Type = 0>
+std::optional<RoomMessage> read_room_fields(std::size_t type, RoomFieldReader& in) noexcept {
+  if constexpr (Type == std::variant_size_v<RoomMessage>) {
+    return std::nullopt;
+  } else {
+    if (type != Type) {
+      return read_room_fields<Type + 1>(type, in);
+    }
+    std::variant_alternative_t<Type, RoomMessage> message{};
+    room_fields(in, message);
+    return in.complete() ? std::optional<RoomMessage>(message) : std::nullopt;
+  }
+}
+
+template <class... Message>
+void write_room_fields(RoomFieldWriter& out, std::variant<Message...> message) noexcept {
+  const auto write = [&](auto* held) {
+    if (held != nullptr) {
+      room_fields(out, *held);
+    }
+  };
+  (write(std::get_if<Message>(&message)), ...);
 }
 
 }  // namespace
 
 std::optional<RoomMessage> read_room_message(Bytes bytes) noexcept {
-  constexpr std::array readers{read_roster, read_match_start, read_parting};
-  codec::ReadCursor in(bytes);
-  const auto type = in.number<std::uint8_t>();
-  const std::optional<RoomMessage> message =
-      type < readers.size() ? readers[type](in) : std::nullopt;
-  return in.complete() ? message : std::nullopt;
+  RoomFieldReader in(bytes);
+  std::uint8_t type = 0;
+  in.number(type);
+  return read_room_fields(type, in);
 }
 
 Bytes write_room_message(const RoomMessage& message, std::span<std::byte> buffer) noexcept {
-  codec::WriteCursor out(buffer);
+  RoomFieldWriter out(buffer);
   out.number(static_cast<std::uint8_t>(message.index()));
-  if (const auto* roster = std::get_if<RosterMessage>(&message)) {
-    out.number(static_cast<std::uint8_t>(roster->count));
-    for (const RosterMessage::Entry& entry : std::span(roster->entries).first(roster->count)) {
-      out.bytes(entry.key);
-      out.number(entry.relay_number);
-    }
-  } else if (const auto* start = std::get_if<StartMessage>(&message)) {
-    out.number(start->number);
-    out.number(start->seed);
-    out.number<std::uint8_t>(start->under_way ? 1 : 0);
-    out.number(static_cast<std::uint8_t>(start->slot_count));
-    for (const std::uint64_t slot : std::span(start->slots).first(start->slot_count)) {
-      out.number(slot);
-    }
-    out.bytes(start->settings);
-  } else if (const auto* reason = std::get_if<Parting>(&message)) {
-    out.number(static_cast<std::uint8_t>(*reason));
-  }
+  write_room_fields(out, message);
   return out.written();
 }
 

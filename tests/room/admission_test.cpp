@@ -1,7 +1,10 @@
+#include "src/room/admission.hpp"
+
 #include <rollback/socket_check.hpp>
 
 #include "sockets/channel/control_stream.hpp"
 #include "src/crypto/key_text.hpp"
+#include "src/room/host_card.hpp"
 #include "src/room/room_messages.hpp"
 #include "tests/room/rooms.hpp"
 #include "tests/support/pasted.hpp"
@@ -9,23 +12,90 @@
 namespace rollback::test {
 namespace {
 
-// The room's number and size, the host's key and the secret.
+// The room's size, its relay, the fingerprint of the host's key and the secret.
 ByteVector invite_bytes(Room& room) {
-  return from_hex(room.invite().export_secret().substr(10, 178));
+  return from_hex(room.invite().export_secret().substr(10, 108));
 }
 
 TEST_CASE("an invite survives printing, and a damaged one is refused with the cause") {
   Rooms rooms;
   std::string text = rooms.host()->invite().export_secret();
-  CHECK(text.size() == 196);
+  CHECK(text.size() == 126);
   for (const std::string& pasted : as_pasted_or_wrapped(text)) {
     CHECK(must(Invite::parse(pasted)).export_secret() == text);
   }
   CHECK((must(Invite::parse(text)).host() == rooms.host().identity.public_key()));
+  CHECK((must(Invite::parse(text)).host() != must(Identity::generate()).public_key()));
+  CHECK(fails_with(must(Identity::generate()).pair_key(must(Invite::parse(text)).host()),
+                   ErrorCode::invalid_key, "fingerprint"));
+  CHECK(fails_with(Invite::parse("rbinvite3" + text.substr(9)), ErrorCode::invalid_key, "newer"));
   CHECK(fails_with(PairKey::parse(text), ErrorCode::invalid_key, "this is a room invite"));
   CHECK(fails_with(Invite::parse(text.substr(0, 100)), ErrorCode::invalid_key, "wrong length"));
   text[50] = text[50] == '0' ? '1' : '0';
   CHECK(fails_with(Invite::parse(text), ErrorCode::invalid_key, "typo"));
+}
+
+TEST_CASE("an invite names any relay within 127 characters") {
+  RelayWorld world;
+  for (const char* relay : {"203.0.113.200:65535", "[2001:db8:1234:5678:9abc:def0:ffff:4321]:65535",
+                            "id:18446744073709551615"}) {
+    const Room room = must(Room::host({.relay = endpoint(relay), .max_members = 48},
+                                      must(Identity::generate()), world.add_socket()));
+    const std::string text = room.invite().export_secret();
+    CHECK(text.size() < 128);
+    CHECK(must(Invite::parse(text)).relay().to_string() == relay);
+  }
+}
+
+TEST_CASE("a game that pins its relays sends nothing to another that an invite names") {
+  Rooms rooms;
+  Visitor& guest = rooms.add();
+  const Invite invite = must(Invite::parse(rooms.invite));
+  CHECK(fails_with(
+      Room::join({.relays = {endpoint("192.0.2.9:7500")}}, guest.identity, invite, guest.wire),
+      ErrorCode::invalid_address, "names the relay 192.0.2.1:7500"));
+  CHECK(guest.wire.sent.empty());
+  CHECK(fails_with(
+      Room::host({.relays = std::vector(9, rooms.world.relay)}, guest.identity, guest.wire),
+      ErrorCode::invalid_config, "RoomConfig::relays"));
+  guest.room = must(Room::join({.channel = rooms.config.channel, .relays = {rooms.world.relay}},
+                               guest.identity, invite, guest.wire));
+  CHECK(rooms.settle(guest).is_in());
+  CHECK(guest->invite().host().to_string() == rooms.host().identity.public_key().to_string());
+}
+
+TEST_CASE("a guest with another build is refused, and both sides read the other's") {
+  Rooms rooms({.build = "1.4.2"});
+  rooms.config.build = "1.5 beta";
+  CHECK(fails_with(rooms.join()->status(), ErrorCode::other_version,
+                   R"(the host has build "1.4.2" of the game, and this machine has "1.5 beta")"));
+  CHECK(fails_with(Result<void>(rooms.host()->next_refusal().value()), ErrorCode::other_version,
+                   "1.5 beta"));
+  CHECK(!rooms.host()->next_refusal());
+  rooms.config.build = "1.4.2";
+  CHECK(rooms.join().is_in());
+  for (const std::string& bad : {std::string(65, 'a'), std::string("1\x1b[2J")}) {
+    CHECK(fails_with(Room::host({.relay = rooms.world.relay, .build = bad}, rooms.host().identity,
+                                rooms.add().wire),
+                     ErrorCode::invalid_config, "RoomConfig::build"));
+  }
+}
+
+TEST_CASE("a second machine with a member's identity is told so, and the first plays on") {
+  Rooms rooms({.max_members = 4, .outlives_host = true}, {.delay = 40ms, .loss = 0.05});
+  Visitor& first = rooms.join();
+  rooms.play_match(2);
+  for (const Visitor* original : {&first, &rooms.host()}) {
+    Visitor& twin = rooms.add();
+    twin.identity = original->identity;
+    CHECK(fails_with(rooms.join(twin)->status(), ErrorCode::invalid_key, "the same identity"));
+  }
+  CHECK(fails_with(Result<void>(rooms.host()->next_refusal().value()), ErrorCode::invalid_key,
+                   "identity"));
+  rooms.run(1s);
+  CHECK(first.is_in());
+  CHECK(must(rooms.host()->channel().peer_stats(first->local_address())).restarts == 0);
+  CHECK(first.session->confirmed_frame() > 180);
 }
 
 TEST_CASE("a guest that cannot hold the invite's room is refused at once, with the cause") {
@@ -48,14 +118,14 @@ TEST_CASE("an invite whose room size was changed admits nobody") {
   Rooms rooms({.max_members = 4, .timeout = 2s});
   ByteVector bytes = invite_bytes(*rooms.host().room);
   const auto with_size = [&](std::uint8_t size) {
-    bytes[8] = std::byte{size};
+    bytes[0] = std::byte{size};
     return Invite::parse(write_key_text(detail::KeyKind::invite, bytes));
   };
   CHECK(fails_with(with_size(1), ErrorCode::invalid_key, "size"));
   CHECK(fails_with(with_size(49), ErrorCode::invalid_key, "size"));
   Visitor& guest = rooms.add();
   guest.room = must(Room::join(rooms.config, guest.identity, must(with_size(2)), guest.wire));
-  CHECK(fails_with(rooms.settle(guest)->status(), ErrorCode::no_answer, "the host"));
+  CHECK(fails_with(rooms.settle(guest)->status(), ErrorCode::no_such_room, "no such room"));
 }
 
 TEST_CASE("guests get the same roster, and reach the host and each other") {
@@ -105,7 +175,8 @@ TEST_CASE("the relay sees no secret, key, setting or message") {
   }
   const ByteVector invite = invite_bytes(*guest.room);
   const auto saw = [&](Bytes bytes) { return seen.find(to_hex(bytes)) != std::string::npos; };
-  CHECK(saw(Bytes(invite).first(8)));
+  CHECK(saw(bytes_of(detail::terms_of(guest->invite()).room)));
+  CHECK(!saw(Bytes(invite).subspan(19, 8)));
   CHECK(!saw(Bytes(invite).last(8)));
   CHECK(!saw(words.first(8)));
   CHECK(!saw(bytes_of(start.seed)));
@@ -115,18 +186,36 @@ TEST_CASE("the relay sees no secret, key, setting or message") {
 }
 
 TEST_CASE("knowing the room admits nobody without the secret, or to a false host") {
-  // The host's key, then the secret.
-  for (const std::size_t changed : {20U, 80U}) {
-    Rooms rooms({.timeout = 2s});
-    ByteVector bytes = invite_bytes(*rooms.host().room);
-    bytes[changed] ^= std::byte{1};
-    Visitor& stranger = rooms.add();
-    const Invite invite = must(Invite::parse(write_key_text(detail::KeyKind::invite, bytes)));
-    stranger.room = must(Room::join(rooms.config, stranger.identity, invite, stranger.wire));
-    CHECK(fails_with(rooms.settle(stranger)->status(), ErrorCode::no_answer, "the host"));
-    CHECK(rooms.host()->members().size() == 1);
-    CHECK(rooms.join().is_in());
-  }
+  Rooms rooms;
+  const Invite invite = must(Invite::parse(rooms.invite));
+  const Identity stranger = must(Identity::generate());
+  const Invite other = detail::InviteAccess::generate(rooms.config, invite.host());
+  RelayClient& client = rooms.world.join(detail::terms_of(invite).room);
+  client->send_to(RelaySocket::creator(), detail::make_inquiry(other));
+  client->send_to(
+      RelaySocket::creator(),
+      detail::make_knock(other, rooms.host().identity.public_key(), {stranger.public_key(), {}})
+          ->bytes());
+  rooms.run(1s);
+  CHECK(client->stats().received == 0);
+  client->send_to(RelaySocket::creator(), detail::make_inquiry(invite));
+  rooms.run(1s);
+  CHECK(client->stats().received == 1);
+
+  // Whoever has the invite can seal a card, but not sign it for the founder.
+  const detail::Secret secret = detail::random_secret();
+  const auto is_believed = [&](const detail::Charter& charter, const PublicKey& host) {
+    return detail::open_card(invite, seal_card(invite, {charter, host, {}}, secret)).has_value();
+  };
+  const PublicKey& founder = rooms.host().identity.public_key();
+  detail::Charter forged = make_charter(invite, stranger, secret);
+  CHECK(!is_believed(forged, stranger.public_key()));
+  forged.founder = founder;
+  CHECK(!is_believed(forged, founder));
+  CHECK(
+      !is_believed(make_charter(invite, rooms.host().identity, detail::random_secret()), founder));
+  CHECK(!is_believed(make_charter(invite, rooms.host().identity, secret), stranger.public_key()));
+  CHECK(is_believed(make_charter(invite, rooms.host().identity, secret), founder));
 }
 
 TEST_CASE("a relay that alters a knock or a refusal only delays the guest") {
@@ -135,8 +224,7 @@ TEST_CASE("a relay that alters a knock or a refusal only delays the guest") {
   std::size_t altered = 0;
   const auto alter = [&](ByteVector& packet) {
     const Bytes payload = Bytes(packet).subspan(std::min(packet.size(), RelaySocket::overhead));
-    const bool admission = (payload.size() == 129 && payload[0] == detail::knock_type) ||
-                           (payload.size() == 18 && payload[0] == detail::refusal_type);
+    const bool admission = !payload.empty() && payload[0] >= detail::verdict_type;
     if (admission && altered < 40) {
       packet[RelaySocket::overhead + 1 + (altered++ * 7 % (payload.size() - 1))] ^= std::byte{1};
     }
@@ -177,10 +265,11 @@ TEST_CASE("a guest learns why it is not in the room") {
     rooms.run(3200ms);
     CHECK(fails_with(guest->status(), ErrorCode::no_answer, "the host"));
   }
-  SUBCASE("the relay restarted") {
+  SUBCASE("the relay restarted, and is about to stop") {
     rooms.world.restart();
+    rooms.world.server->drain();
     rooms.run(2500ms);
-    CHECK(fails_with(guest->status(), ErrorCode::room_gone, "relay"));
+    CHECK(fails_with(guest->status(), ErrorCode::room_gone, "relay restarted"));
   }
   SUBCASE("other channels") {
     guest.crash();

@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <doctest/doctest.h>
 
@@ -62,43 +63,62 @@ struct Visitor {
   // Without a goodbye.
   void crash() {
     wire.filter = [](ByteVector&) { return false; };
-    session.reset();
-    room.reset();
+    leave();
     wire.filter = nullptr;
+  }
+  void leave() {
+    session.reset();
+    spectator.reset();
+    room.reset();
   }
 
   Identity identity = must(Identity::generate());
+  Address address;  // Of its first socket.
   RelayedWire wire;
   std::optional<Room> room;
   DiceGame game;
   int slot = -1;
   std::optional<P2PSession> session;
+  std::optional<SpectatorSession> spectator;
   bool paused = false;
 };
 
 class Rooms {
 public:
-  explicit Rooms(RoomConfig settings = {}, const LinkConditions& link = {.delay = 20ms})
-      : world({.max_rooms = 4, .max_members = 64, .room_timeout = 15}, {.conditions = link}),
+  explicit Rooms(RoomConfig settings = {}, const LinkConditions& link = {.delay = 20ms},
+                 std::uint64_t seed = 1)
+      : world({.max_rooms = 4, .max_members = 64, .room_timeout = 15},
+              {.seed = seed, .conditions = link}),
         config(std::move(settings)) {
-    config.relay = world.relay;
+    config.relay = config.relays.empty() ? world.relay : Address();
+    for (const Address& other : config.relays) {
+      if (other != world.relay) {
+        world.add_relay(other);
+      }
+    }
     config.channel.clock = &world.network.clock();
     Visitor& first = add();
     first.room = must(Room::host(config, first.identity, first.wire));
     settle(first);
+    invite = first->invite().export_secret();
   }
 
   Visitor& host() { return visitors.front(); }
   Visitor& add() {
     Visitor& visitor = visitors.emplace_back();
-    visitor.wire.network = &world.add_socket();
+    visitor.address = Address::from_id(5000 + visitors.size());
+    visitor.wire.network = &world.add_socket(visitor.address);
     return visitor;
   }
 
-  // It has nothing but the relay's address and the invite's text.
+  // It has nothing but the first invite's text.
   Visitor& join(Visitor& guest) {
-    const Invite invite = must(Invite::parse(host()->invite().export_secret()));
-    guest.room = must(Room::join(config, guest.identity, invite, guest.wire));
+    RoomConfig settings = config;
+    settings.relay = {};
+    settings.outlives_host = false;
+    settings.relays.resize(guests_pin_relays ? settings.relays.size() : 0);
+    guest.room =
+        must(Room::join(settings, guest.identity, must(Invite::parse(invite)), guest.wire));
     return settle(guest);
   }
   Visitor& join() { return join(add()); }
@@ -123,6 +143,37 @@ public:
     return *start;
   }
 
+  // The same with the room's own calls, as a player or a spectator.
+  MatchStart take_part(Visitor& visitor) {
+    visitor.session.reset();
+    visitor.spectator.reset();
+    std::optional<MatchStart> start;
+    REQUIRE(run_until([&] { return (start = visitor->next_match()).has_value(); }));
+    Config settings = in_tested_protocol(DiceGame::config());
+    settings.on_disconnect = OnDisconnect::continue_without;
+    visitor.game.state = start->seed;
+    visitor.slot = start->local_player;
+    if (visitor.slot >= 0) {
+      visitor.session = must(visitor->play(settings));
+    } else {
+      visitor.spectator = must(visitor->spectate(settings));
+    }
+    return *start;
+  }
+
+  // Gives each of the first `count` visitors a slot, and plays for a second.
+  void play_match(std::size_t count) {
+    std::vector<Address> slots;
+    for (std::size_t index = 0; index < count; ++index) {
+      slots.push_back(visitors[index]->local_address());
+    }
+    must(host()->start_match(slots));
+    for (std::size_t index = 0; index < count; ++index) {
+      take_part(visitors[index]);
+    }
+    run(1s);
+  }
+
   bool run_until(const std::function<bool()>& done, Duration limit = 30s) {
     for (Duration passed{}; passed < limit; passed += 16ms) {
       world.run(16ms, 8ms);
@@ -143,6 +194,8 @@ public:
 
   RelayWorld world;
   RoomConfig config;
+  std::string invite;
+  bool guests_pin_relays = false;
   std::deque<Visitor> visitors;
 
 private:
@@ -154,6 +207,8 @@ private:
       const auto input = static_cast<std::uint8_t>(visitor.session->current_frame() / 7);
       must(visitor.session->set_input(visitor.slot, bytes_of(input)));
       must(visitor.session->tick(visitor.game));
+    } else if (visitor.spectator) {
+      must(visitor.spectator->tick(visitor.game));
     } else if (visitor.room) {
       visitor->poll();
     }

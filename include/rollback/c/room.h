@@ -42,7 +42,7 @@ rollback_result ROLLBACK_CALL rollback_room_join(const rollback_room_config* con
                                                  const char* identity, const char* invite,
                                                  rollback_socket* inner, rollback_socket** socket);
 
-/// Writes what lets others in, "rbinvite1-...". Give it to the guests alone, once we are in.
+/// Writes what lets others in, "rbinvite2-...". Give it to the guests alone, once we are in.
 rollback_result ROLLBACK_CALL rollback_room_get_invite(const rollback_socket* socket, char* text,
                                                        uint32_t capacity);
 

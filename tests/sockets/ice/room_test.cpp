@@ -70,5 +70,44 @@ TEST_CASE("a room carries ICE descriptions, and then needs its relay no more") {
   }));
 }
 
+TEST_CASE("with one setting, every pair of members finds a direct path, also after a crash") {
+  UdpSocket relay_socket = bind_to("127.0.0.1:0");
+  RelayServer relay = must(RelayServer::create({.max_rooms = 1, .max_members = 8}, relay_socket));
+  struct Member {
+    UdpSocket udp = bind_to("127.0.0.1:0");
+    IceSocket ice = must(IceSocket::create(on_loopback(0)));
+    Identity identity = must(Identity::generate());
+    std::optional<Room> room;
+  };
+  std::array<Member, 4> members;
+  members[3].identity = members[2].identity;
+  std::array polled{true, true, true, false};
+  const auto enter = [&](Member& member) {
+    member.room = must(Room::join({.direct_paths = &member.ice}, member.identity,
+                                  members[0].room->invite(), member.udp));
+  };
+  const auto links_are_direct = [&](std::ptrdiff_t wanted) {
+    relay.poll();
+    std::ptrdiff_t direct = 0;
+    for (std::size_t index = 0; index < members.size(); ++index) {
+      if (std::optional<Room>& room = members[index].room; room && polled[index]) {
+        room->poll();
+        direct += std::ranges::count_if(room->members(), &RoomMember::direct);
+      }
+    }
+    return direct == wanted && must(members[0].room->status()) == RoomState::entered;
+  };
+  members[0].room = must(Room::host(
+      {.relay = relay_socket.local_address(), .max_members = 3, .direct_paths = &members[0].ice},
+      members[0].identity, members[0].udp));
+  REQUIRE(eventually([&] { return links_are_direct(0); }));
+  enter(members[1]);
+  enter(members[2]);
+  REQUIRE(eventually([&] { return links_are_direct(6); }));
+  polled = {true, true, false, true};
+  enter(members[3]);
+  CHECK(eventually([&] { return links_are_direct(6); }));
+}
+
 }  // namespace
 }  // namespace rollback::test

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 #include <rollback/relay_server.hpp>
 #include <rollback/relay_socket.hpp>
@@ -68,6 +69,12 @@ public:
 
   void restart() { server.emplace(must(RelayServer::create(limits_, *server_socket_))); }
 
+  NonBlockingSocket& server_socket() { return *server_socket_; }
+
+  void add_relay(const Address& at) {
+    others[at] = must(RelayServer::create(limits_, add_socket(at)));
+  }
+
   // With no address given, it is at an IP of its own.
   NonBlockingSocket& add_socket(const Address& at = {}) {
     return *must(network.add_socket(at == Address() ? Address::from_id(++last_id_) : at));
@@ -107,6 +114,11 @@ public:
       if (server) {
         server->poll();
       }
+      for (auto& [address, other] : others) {
+        if (other) {
+          other->poll();
+        }
+      }
       for (RelayClient& client : clients) {
         if (client.socket && !client.paused) {
           client->receive(1024, client.inbox);
@@ -119,6 +131,7 @@ public:
   std::string ticket;  // For the clients that are added next.
   SimulatedNetwork network;
   std::optional<RelayServer> server;
+  std::unordered_map<Address, std::optional<RelayServer>> others;
   std::deque<RelayClient> clients;
 
 private:

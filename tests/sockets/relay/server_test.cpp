@@ -79,7 +79,8 @@ TEST_CASE("the relay's packets are as documented") {
   RawClient guest(world);
   const std::string create = "\xA1RLY\1\0\0\0hosttokn_theroom"s;
   const std::string challenge = host.exchange(create + "nocookie").at(0);
-  CHECK(challenge.substr(0, 16) == "\xB1\0\0\0\2\0\0\0hosttokn"s);
+  const std::string boot = challenge.substr(1, 3);
+  CHECK(challenge.substr(0, 16) == "\xB1" + boot + "\2\0\0\0hosttokn"s);
   CHECK(host.exchange(create + challenge.substr(16)) == Texts{"\xB2\0\0\0\1\0\0\0hosttokn"s});
   const std::string join = "\xA2RLY\1\0\0\0guesttok_theroom"s;
   const std::string cookie = guest.exchange(join + "nocookie").at(0).substr(16);
@@ -90,9 +91,44 @@ TEST_CASE("the relay's packets are as documented") {
   const std::string ping = "\xA3\1\0\0\0\0\0\0guesttoknocookie"s;
   CHECK(guest.exchange(ping) == Texts{"\xB2\1\0\0\2\0\0\0guesttok"s});
   CHECK(guest.exchange("\xA5\0\0\0\0\0\0\0guesttok_theroom"s).empty());
-  CHECK(guest.exchange(ping) == Texts{"\xB3\0\0\0\7\0\0\0guesttok"s});
+  CHECK(guest.exchange(ping) == Texts{"\xB3" + boot + "\7\0\0\0guesttok"s});
   CHECK(guest.exchange("\xA2RLY\3\0\0\0guesttok of any length"s) ==
-        Texts{"\xB3\0\0\0\1\0\0\0guesttok"s});
+        Texts{"\xB3" + boot + "\1\0\0\0guesttok"s});
+
+  world.restart();
+  const std::string rejoin = "\xA7RLY\2\0\0\0guesttok_theroom"s;
+  const std::string claim = "\7\0\0\0\3\0\0\0\x0F\0\0\0\1"s;
+  const std::string fresh = guest.exchange(rejoin + "nocookie" + claim).at(0);
+  CHECK(fresh.substr(1, 3) != boot);
+  CHECK(guest.exchange(rejoin + fresh.substr(16) + claim) ==
+        Texts{"\xB2\0\0\0\7\0\0\0guesttok\3\0\0\0\0"s});
+}
+
+TEST_CASE("the relay gives a number back only in a room that its members have reopened") {
+  RelayWorld world;
+  RawClient client(world);
+  std::uint64_t token = 100;
+  const auto claims = [&](const detail::relay::Claim& claim) {
+    const Packet answer = client.ask_with_cookie({.type = Type::rejoin,
+                                                  .number = 2,
+                                                  .token = ++token,
+                                                  .room = RelayWorld::room,
+                                                  .claim = claim});
+    return answer.type == Type::welcome && answer.number == claim.number;
+  };
+  CHECK(!claims({.number = 2, .host = 1}));  // It may not open the room.
+  client.ask_with_cookie(request_to(Type::create, 5));
+  CHECK(!claims({.number = 2, .host = 1, .may_open = true}));
+
+  world.restart();
+  CHECK(claims({.number = 2, .host = 1, .may_open = true}));
+  CHECK(!claims({.number = 2, .host = 1, .may_open = true}));
+  CHECK(!claims({.number = 3, .host = 3, .may_open = true}));
+  CHECK(!claims({.number = 3, .host = 1, .host_timeout = 5, .may_open = true}));
+  CHECK(!claims({.number = 3, .host = 1}));  // Its host is not here.
+  CHECK(claims({.number = 1, .host = 1, .may_open = true}));
+  CHECK(claims({.number = 3, .host = 1}));
+  CHECK(client.ask_with_cookie(request_to(Type::join, 6)).number > 1000);
 }
 
 TEST_CASE("the relay keeps nothing for an address until it answers its own, fresh challenge") {
@@ -141,24 +177,25 @@ TEST_CASE("the relay never answers with more than it was sent") {
   CHECK(member.waiting().empty());
 }
 
-TEST_CASE("the relay takes rules only from a room's creator, and only newer ones") {
+TEST_CASE("the relay takes rules only from a room's host, and only newer ones") {
   using namespace std::string_literals;
   RelayWorld world;
   RawClient host(world);
   RawClient guest(world);
   const Packet hosting = host.ask_with_cookie(request_to(Type::create, 5));
   const Packet visiting = guest.ask_with_cookie(request_to(Type::join, 6));
+  const std::string nobody(5, '\0');
   const auto rules = [](const Packet& welcome, std::uint32_t serial, const std::string& payload) {
     Packet packet = send_as(welcome, serial, payload);
     packet.type = Type::rules;
     return wire(packet);
   };
-  CHECK(host.exchange("\xA6\0\0\0\2\0\0\0\5\0\0\0\0\0\0\0\1\2\0\0\0"s) ==
+  CHECK(host.exchange("\xA6\0\0\0\2\0\0\0\5\0\0\0\0\0\0\0\1\0\0\0\0\2\0\0\0"s) ==
         Texts{"\xB5\0\0\0\2\0\0\0\5\0\0\0\0\0\0\0"s});
-  CHECK(host.exchange(rules(hosting, 1, "\0"s)).size() == 1);
-  CHECK(guest.exchange(rules(visiting, 3, "\0"s)).empty());
-  guest.exchange(rules(hosting, 3, "\0"s));  // The token, but not the address.
-  for (const std::string& bad : {""s, "\2"s, "\0\0"s, std::string(193, '\0')}) {
+  CHECK(host.exchange(rules(hosting, 1, nobody)).size() == 1);
+  CHECK(guest.exchange(rules(visiting, 3, nobody)).empty());
+  guest.exchange(rules(hosting, 3, nobody));  // The token, but not the address.
+  for (const std::string& bad : {""s, "\2\0\0\0\0"s, nobody + '\0', std::string(197, '\0')}) {
     CHECK(host.exchange(rules(hosting, 3, bad)).empty());
   }
   CHECK(world.server->stats().members == 2);
@@ -170,7 +207,7 @@ TEST_CASE("the relay takes rules only from a room's creator, and only newer ones
   const Packet refusal = stranger.ask_with_cookie(request_to(Type::join, 9));
   CHECK((refusal.type == Type::refusal && Refusal{refusal.number} == Refusal::room_full));
 
-  host.exchange(rules(hosting, 3, "\0"s));
+  host.exchange(rules(hosting, 3, nobody));
   CHECK(world.server->stats().members_removed == 1);
 }
 

@@ -57,6 +57,11 @@ void V2Audience::deliver(const Address& from, Bytes datagram) noexcept {
     return;
   }
   Seat* seat = seat_of(from);
+  if ((seat == nullptr || !seat->taken) && !rejection &&
+      std::holds_alternative<codec::SyncRequest>(message.body) &&
+      context_.socket->may_watch(from) && add(from)) {
+    seat = seat_of(from);
+  }
   if (seat == nullptr) {
     count_rejected(RejectReason::unknown_source);
     return;

@@ -1,0 +1,34 @@
+#pragma once
+
+// A match's seed, by commit and reveal: the host pledges its part before it sees the guests'.
+
+#include <cstdint>
+#include <optional>
+
+#include "src/room/room_messages.hpp"
+
+namespace rollback::detail {
+
+Digest pledge_of(const Digest& revealed) noexcept;
+
+// It does not depend on the order of the shares, which the host chooses last.
+std::uint64_t seed_of(const DrawMessage& draw) noexcept;
+
+// A guest's side.
+class SeedWitness {
+public:
+  ShareMessage answer(const PledgeMessage& pledge) noexcept;
+  void take(const DrawMessage& draw) noexcept { draw_ = draw; }
+
+  // Whether the seed of `start` follows from the pledge and has our share in it. An open slot
+  // takes no share.
+  bool judge(const StartMessage& start, const SeatsMessage& seats, const Address& own,
+             const Address& host) noexcept;
+
+private:
+  std::optional<ShareMessage> given_;
+  bool redrawn_ = false;  // The host has seen a share of ours, and pledged anew without using it.
+  DrawMessage draw_;
+};
+
+}  // namespace rollback::detail
