@@ -2,6 +2,7 @@
 
 # The pkg-config names of our dependencies.
 set(pc_RollbackEnet libenet)
+set(pc_RollbackNgtcp2 libngtcp2_crypto_gnutls libngtcp2 gnutls)
 set(pc_RollbackNice nice gio-2.0)
 set(pc_RollbackSodium libsodium)
 set(pc_RollbackXxhash libxxhash)

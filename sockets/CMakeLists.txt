@@ -33,3 +33,11 @@ if(RollbackNice_FOUND)
 else()
   rollback_leave_out(rollback::ice "libnice (with pkg-config)")
 endif()
+
+# Debian 12 has no ngtcp2 1.x, so ROLLBACK_REQUIRE_ALL does not ask for it. scripts/transports does.
+find_package(RollbackNgtcp2 QUIET)
+if(RollbackNgtcp2_FOUND AND RollbackSodium_FOUND)
+  add_subdirectory(quic)
+else()
+  message(STATUS "rollback::quic is left out: it needs ngtcp2 1.x (not 0.12) with GnuTLS, and libsodium")
+endif()
