@@ -35,6 +35,20 @@ TEST_CASE("an invite survives printing, and a damaged one is refused with the ca
   CHECK(fails_with(Invite::parse(text), ErrorCode::invalid_key, "typo"));
 }
 
+TEST_CASE("an invite is as documented") {
+  const Invite invite =
+      must(Invite::parse("rbinvite2-4800000000000000000000ffffcb0071074c1df9bdb6320e9f46ce87a3bd"
+                         "524a28055366f94f0102030405060708090a0b0c0d0e0f1046268b1e"));
+  CHECK(invite.relay().to_string() == "203.0.113.7:7500");
+  CHECK((invite.host() ==
+         must(PublicKey::parse(
+             "rbpublic1-509df9f2bd0d04781cf017c5fde901caa3e5942998f9aa802db5a96ff7dc"
+             "1f54bd57e4151f7109a0131f8ad34dc98da5dd5d7952a6eec28e469e89d42c922327fc784150"))));
+  CHECK(detail::terms_of(invite).room == 0x4B1C35C98E04A106);
+  CHECK(detail::terms_of(invite).max_members == 8);
+  CHECK(detail::terms_of(invite).outlives_host);
+}
+
 TEST_CASE("an invite names any relay within 127 characters") {
   RelayWorld world;
   for (const char* relay : {"203.0.113.200:65535", "[2001:db8:1234:5678:9abc:def0:ffff:4321]:65535",

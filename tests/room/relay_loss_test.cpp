@@ -73,6 +73,29 @@ TEST_CASE("a room outlives a relay and a host that go together") {
   CHECK(rooms.join().is_in());
 }
 
+TEST_CASE("a ticket that has expired reopens a room only just after a relay's start") {
+  for (const Duration away : {0s, 61s}) {
+    constexpr std::string_view key = "a key for the tests, and no other";
+    RelayWorld world({.max_rooms = 1, .max_members = 2, .ticket_key = key});
+    const std::string ticket = must(RelayServer::issue_ticket(key, 1, 2));
+    Room room = must(Room::host(
+        {.relay = world.relay, .channel = {.clock = &world.network.clock()}, .ticket = ticket},
+        must(Identity::generate()), world.add_socket()));
+    const auto poll_for_3s = [&] {
+      for (int polls = 0; polls < 300; ++polls) {
+        room.poll();
+        world.run(10ms);
+      }
+    };
+    poll_for_3s();
+    world.restart();
+    world.run(away);
+    poll_for_3s();
+    CHECK((away == 0s ? world.server->stats().members == 1
+                      : fails_with(room.status(), ErrorCode::room_gone, "expired")));
+  }
+}
+
 TEST_CASE("a host takes the nearest relay that will have it") {
   const std::vector<Address> relays = three_relays();
   Rooms rooms({.relays = relays});
