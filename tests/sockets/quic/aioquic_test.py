@@ -1,7 +1,7 @@
 """QuicSocket against aioquic, an independent QUIC. Usage: aioquic_test.py QUIC_ECHO"""
 
 # The linter's Python need not have aioquic.
-# mypy: disable-error-code="import-not-found, no-any-return"
+# mypy: disable-error-code="import-not-found"
 
 import hashlib
 import select
@@ -32,7 +32,7 @@ PEM = serialization.Encoding.PEM
 PATIENCE = 30  # Seconds. Only a failure waits this long.
 
 
-def fingerprint_of(certificate: Any) -> str:
+def fingerprint_of(certificate: x509.Certificate) -> str:
     der = certificate.public_key().public_bytes(
         serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo
     )
@@ -49,7 +49,7 @@ class Party:
         *,
         days_left: int = 1,
         only_server: bool = False,
-        key: Any = None,
+        key: rsa.RSAPrivateKey | None = None,
     ) -> None:
         self.key: Any = key or ec.generate_private_key(ec.SECP256R1())
         self.subject: Any = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
