@@ -67,7 +67,7 @@ class Party:
             .add_extension(x509.SubjectAlternativeName([x509.DNSName(name)]), False)
         )
         if only_server:
-            purpose = x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH])
+            purpose = x509.ExtendedKeyUsage([x509.oid.ExtendedKeyUsageOID.SERVER_AUTH])
             builder = builder.add_extension(purpose, False)
         self.certificate: Any = builder.sign(signer.key, hashes.SHA256())
         self.fingerprint = fingerprint_of(self.certificate)
@@ -122,6 +122,8 @@ class Meeting:
         )
         test.addCleanup(self.process.communicate)
         test.addCleanup(self.process.kill)
+        assert self.process.stdout
+        self.output = self.process.stdout
         port, self.fingerprint = self.read_line().split()
         self.echo = ("127.0.0.1", int(port))
         self.states: list[str] = []
@@ -142,8 +144,7 @@ class Meeting:
         return f"127.0.0.1:{self.udp.getsockname()[1]}"
 
     def read_line(self) -> str:
-        assert self.process.stdout
-        line = self.process.stdout.readline().decode().strip()
+        line = self.output.readline().decode().strip()
         self.test.assertTrue(line, "quic_echo has ended")
         return line
 
@@ -175,10 +176,10 @@ class Meeting:
             self.test.assertLess(time.monotonic(), deadline, (self.states, self.end))
             if self.quic is not None:
                 self.run_aioquic()
-            ready = select.select([self.udp, self.process.stdout], [], [], 0.005)[0]
+            ready = select.select([self.udp, self.output], [], [], 0.005)[0]
             if self.udp in ready:
                 self.take_packet()
-            if self.process.stdout in ready:
+            if self.output in ready:
                 self.states.append(self.read_line())
 
     def expect(self, words: str) -> str:
