@@ -13,6 +13,8 @@ option(ROLLBACK_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 option(ROLLBACK_UNITY_BUILD "Compile each library as one unit, which is several times as fast" ON)
 option(ROLLBACK_ASSERTIONS "Check the libraries' invariants, as Debug and fuzz builds always do" OFF)
 option(ROLLBACK_NO_EXCEPTIONS "Build the libraries without exceptions and RTTI" OFF)
+option(ROLLBACK_C_SELF_CONTAINED "Also build the C library as one file, with its dependencies inside" OFF)
+set(ROLLBACK_C_TRANSPORTS "" CACHE STRING "Optional transports to put in the C library, as in enet;ice")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

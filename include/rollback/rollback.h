@@ -16,16 +16,25 @@
 
 #include <rollback/c/basics.h>
 #include <rollback/c/channel.h>
+#include <rollback/c/diagnosis.h>
+#include <rollback/c/effects.h>
+#include <rollback/c/enet.h>
 #include <rollback/c/envelope.h>
 #include <rollback/c/event.h>
+#include <rollback/c/evidence.h>
 #include <rollback/c/game.h>
 #include <rollback/c/hooks.h>
+#include <rollback/c/ice.h>
+#include <rollback/c/lan.h>
 #include <rollback/c/memory.h>
+#include <rollback/c/relay_server.h>
 #include <rollback/c/replay.h>
 #include <rollback/c/room.h>
 #include <rollback/c/session.h>
 #include <rollback/c/session_kinds.h>
 #include <rollback/c/socket.h>
 #include <rollback/c/stats.h>
+#include <rollback/c/stream.h>
+#include <rollback/c/wrapper.h>
 
 #endif

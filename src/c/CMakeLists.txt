@@ -1,3 +1,6 @@
+include(self_contained.cmake)
+include(stubs.cmake)
+
 set(sources
   basics.cpp
   boundary.cpp
@@ -5,20 +8,51 @@ set(sources
   channel.cpp
   config.cpp
   constants.cpp
+  description.cpp
+  diagnosis.cpp
+  effects.cpp
   envelope.cpp
+  evidence.cpp
+  incident.cpp
   memory.cpp
   network.cpp
+  relay_server.cpp
   room.cpp
   session.cpp
   session_kinds.cpp
-  socket.cpp)
-set(parts rollback_relay rollback_envelope rollback_memory rollback_core)
+  socket.cpp
+  stats.cpp
+  wrapper.cpp)
+set(parts rollback_evidence rollback_relay rollback_envelope rollback_memory rollback_core)
 if(TARGET rollback::udp)
-  list(APPEND sources udp.cpp)
-  list(PREPEND parts rollback_udp)
+  list(APPEND sources lan.cpp stream.cpp udp.cpp)
+  list(PREPEND parts rollback_lan rollback_udp)
 else()
-  list(APPEND sources no_udp.cpp)
+  rollback_c_stubs(no_lan lan "this build of rollback has no LAN play, because it was made without asio")
+  rollback_c_stubs(no_stream stream "this build of rollback has no TCP, because it was made without asio")
+  list(APPEND sources no_udp.cpp "${no_lan}" "${no_stream}")
 endif()
+
+# Each of these has a dependency of its own, so it is in the C library only on request.
+set(transports enet ice)
+set_property(GLOBAL PROPERTY ROLLBACK_OPTIONAL_C_TRANSPORTS ${transports})
+foreach(name IN LISTS ROLLBACK_C_TRANSPORTS)
+  if(NOT name IN_LIST transports)
+    message(FATAL_ERROR "ROLLBACK_C_TRANSPORTS has ${name}, and takes only: ${transports}")
+  elseif(NOT TARGET rollback::${name})
+    message(FATAL_ERROR "ROLLBACK_C_TRANSPORTS has ${name}, whose dependency was not found")
+  endif()
+endforeach()
+foreach(name IN LISTS transports)
+  if(name IN_LIST ROLLBACK_C_TRANSPORTS)
+    list(APPEND sources ${name}.cpp)
+    list(PREPEND parts rollback_${name})
+  else()
+    rollback_c_stubs(stubs ${name}
+      "this build of rollback lacks that transport: build it with ${name} in ROLLBACK_C_TRANSPORTS")
+    list(APPEND sources "${stubs}")
+  endif()
+endforeach()
 if(NOT TARGET rollback::zstd)
   list(APPEND sources no_zstd.cpp)
 endif()
@@ -37,8 +71,17 @@ if(BUILD_SHARED_LIBS)
   find_package(RollbackXxhash REQUIRED)
   target_link_libraries(rollback_c_shared
     PRIVATE RollbackSodium::RollbackSodium RollbackXxhash::RollbackXxhash)
+  foreach(name IN LISTS ROLLBACK_C_TRANSPORTS)
+    get_target_property(links rollback_${name} LINK_LIBRARIES)
+    string(REGEX MATCHALL "::Rollback[A-Za-z0-9]+" packages "${links}")
+    list(TRANSFORM packages REPLACE "::" "")
+    foreach(package IN LISTS packages)
+      find_package(${package} REQUIRED)
+      target_link_libraries(rollback_c_shared PRIVATE ${package}::${package})
+    endforeach()
+  endforeach()
   if(WIN32)
-    target_link_libraries(rollback_c_shared PRIVATE winmm ws2_32 mswsock)
+    target_link_libraries(rollback_c_shared PRIVATE winmm ws2_32 mswsock iphlpapi)
   else()
     target_link_options(rollback_c_shared PRIVATE -pthread)
   endif()
@@ -81,24 +124,29 @@ set_target_properties(rollback_c_shared PROPERTIES
   WINDOWS_EXPORT_ALL_SYMBOLS OFF)
 
 # The linker is told what to export, so the objects need no dllexport and suit both libraries.
-set(exports "${CMAKE_CURRENT_BINARY_DIR}/exports")
-if(WIN32)
-  file(GLOB headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/rollback/c/*.h")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
-  set(names "")
-  foreach(header IN LISTS headers)
-    file(READ "${header}" text)
-    string(REGEX MATCHALL "ROLLBACK_CALL[ \r\n]+rollback_[a-z0-9_]+" declared "${text}")
-    list(TRANSFORM declared REPLACE "ROLLBACK_CALL[ \r\n]+" "")
-    list(APPEND names ${declared})
-  endforeach()
-  list(JOIN names "\n" names)
-  file(CONFIGURE OUTPUT "${exports}.def" CONTENT "EXPORTS\n${names}\n")
-  target_sources(rollback_c_shared PRIVATE "${exports}.def")
-  set_target_properties(rollback_c_shared PROPERTIES PREFIX "")
-elseif(APPLE)
-  target_link_options(rollback_c_shared PRIVATE "LINKER:-exported_symbol,_rollback_*")
-else()
-  file(CONFIGURE OUTPUT "${exports}.map" CONTENT "{ global: rollback_*; local: *; };\n")
-  target_link_options(rollback_c_shared PRIVATE "LINKER:--version-script=${exports}.map")
-endif()
+function(rollback_export_only_c target)
+  set(exports "${CMAKE_CURRENT_BINARY_DIR}/exports")
+  if(WIN32)
+    file(GLOB headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/rollback/c/*.h")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+    set(names "")
+    foreach(header IN LISTS headers)
+      file(READ "${header}" text)
+      string(REGEX MATCHALL "ROLLBACK_CALL[ \r\n]+rollback_[a-z0-9_]+" declared "${text}")
+      list(TRANSFORM declared REPLACE "ROLLBACK_CALL[ \r\n]+" "")
+      list(APPEND names ${declared})
+    endforeach()
+    list(JOIN names "\n" names)
+    file(CONFIGURE OUTPUT "${exports}.def" CONTENT "EXPORTS\n${names}\n")
+    target_sources(${target} PRIVATE "${exports}.def")
+    set_target_properties(${target} PROPERTIES PREFIX "")
+  elseif(APPLE)
+    target_link_options(${target} PRIVATE "LINKER:-exported_symbol,_rollback_*")
+  else()
+    file(CONFIGURE OUTPUT "${exports}.map" CONTENT "{ global: rollback_*; local: *; };\n")
+    target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}.map")
+  endif()
+endfunction()
+rollback_export_only_c(rollback_c_shared)
+
+rollback_add_self_contained_c()

@@ -39,6 +39,15 @@ uint32_t ROLLBACK_CALL rollback_version() {
   return ROLLBACK_VERSION;
 }
 
+rollback_result ROLLBACK_CALL rollback_check_api_level(uint32_t level) {
+  return level <= ROLLBACK_API_LEVEL
+             ? ok
+             : fail(Error(ErrorCode::other_version,
+                          "the rollback library that was loaded has API level ", ROLLBACK_API_LEVEL,
+                          ", and this program needs level ", level,
+                          "; replace it with a newer one"));
+}
+
 rollback_result ROLLBACK_CALL rollback_address_parse(const char* text, rollback_address* address) {
   ROLLBACK_C_NEED(text);
   ROLLBACK_C_NEED(address);
@@ -59,6 +68,14 @@ rollback_result ROLLBACK_CALL rollback_checksum_of(const void* state, uint32_t s
   ROLLBACK_C_NEED(checksum);
   *checksum = to_c(checksum_of(bytes));
   return ok;
+}
+
+rollback_result ROLLBACK_CALL rollback_checksum_to_text(const rollback_checksum* checksum,
+                                                        char* text, uint32_t capacity) {
+  ROLLBACK_C_NEED(checksum);
+  return guard([&] {
+    return write_text(to_string(Checksum{checksum->low, checksum->high}), text, capacity);
+  });
 }
 
 rollback_result ROLLBACK_CALL rollback_set_allocator(rollback_allocate_fn allocate,
@@ -88,6 +105,13 @@ rollback_result ROLLBACK_CALL rollback_clock_create(rollback_now_fn now,
 
 void ROLLBACK_CALL rollback_clock_destroy(rollback_clock* clock) {
   delete clock;
+}
+
+rollback_result ROLLBACK_CALL rollback_clock_get_now(const rollback_clock* clock, int64_t* now_ns) {
+  ROLLBACK_C_NEED(now_ns);
+  const std::shared_ptr<const Clock> shared = share(clock);
+  *now_ns = (shared != nullptr ? *shared : steady_clock()).now().count();
+  return ok;
 }
 
 rollback_result ROLLBACK_CALL rollback_limiter_create(rollback_limiter** limiter) {

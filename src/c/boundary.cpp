@@ -3,6 +3,8 @@
 #include <array>
 #include <exception>
 
+#include "src/c/missing.hpp"
+
 namespace rollback::c {
 namespace {
 
@@ -28,6 +30,10 @@ rollback_result fail_null(std::string_view name) noexcept {
 
 rollback_result fail_for_memory() noexcept {
   return fail(ROLLBACK_ERROR_OUT_OF_MEMORY, "not enough memory");
+}
+
+rollback_result fail_missing(const char* message) noexcept {
+  return fail(ROLLBACK_ERROR_SYSTEM_ERROR, message);
 }
 
 #ifdef __cpp_exceptions

@@ -136,9 +136,40 @@ rollback_result init_struct(const T& defaults, T* target, std::uint32_t size) no
   return ok;
 }
 
+// Gives item `index` of a list as a struct, or nothing after the last.
+template <class Items, class T, class Convert>
+rollback_result give_item(const Items& items, std::uint32_t index, T* target, std::string_view name,
+                          const Convert& convert) noexcept {
+  ROLLBACK_C_TRY(check_struct(target, name));
+  return index < items.size() ? write_struct<T>(convert(items[index]), target, name) : nothing;
+}
+
+// For a constant that comes from the caller. `prefix` is that of its group.
+template <class Enum>
+rollback_result check_constant(std::int32_t value, Enum last, std::string_view name,
+                               std::string_view prefix) noexcept {
+  return value >= 0 && value <= static_cast<std::int32_t>(last)
+             ? ok
+             : fail_argument(name, " is ", value, ", which is no ", prefix, " value");
+}
+
+inline rollback_result check_port(std::uint32_t port) noexcept {
+  return port <= UINT16_MAX ? ok : fail_argument("port is ", port, ", and must be from 0 to 65535");
+}
+
+// Null stands for "".
+inline std::string_view optional_text(const char* text) noexcept {
+  return text != nullptr ? text : "";
+}
+
 // For sizes that the library's limits keep far below 4 GiB.
 constexpr std::uint32_t narrow(std::size_t size) noexcept {
   return static_cast<std::uint32_t>(size);
+}
+
+// For sizes that come from a file or a custom socket.
+constexpr std::uint32_t saturate(std::size_t size) noexcept {
+  return static_cast<std::uint32_t>(std::min<std::size_t>(size, UINT32_MAX));
 }
 
 // A count that is too large stays too large, for the C++ side to refuse.

@@ -1,12 +1,26 @@
 #include "src/c/callbacks.hpp"
 
-#include <rollback/state_description.hpp>
-
-struct rollback_description {  // NOLINT(readability-identifier-naming): C names it.
-  std::vector<rollback::Field>* fields;
-};
-
 namespace rollback::c {
+namespace {
+
+void ROLLBACK_CALL deliver_to_sink(void* sink, const rollback_address* from, const void* bytes,
+                                   uint32_t size, int32_t bulk) {
+  const bool addressed =
+      from != nullptr && from->kind != ROLLBACK_ADDRESS_NONE && from->kind <= ROLLBACK_ADDRESS_IPV6;
+  Address sender;
+  Bytes contents;
+  if (!addressed || (bulk == 0 && size > CallbackSocket::capacity) ||
+      read_address(from, sender, "from") < 0 || read_bytes(bytes, size, contents, "bytes") < 0) {
+    return;
+  }
+  if (bulk != 0) {
+    static_cast<DatagramSink*>(sink)->deliver_bulk(sender, contents);
+  } else {
+    static_cast<DatagramSink*>(sink)->deliver(sender, contents);
+  }
+}
+
+}  // namespace
 
 std::uint32_t PackedInputs::pack(std::span<const Input> inputs) noexcept {
   const std::size_t size = inputs.front().bytes.size();
@@ -71,7 +85,7 @@ bool CallbackGame::is_valid(Bytes state) const {
 
 void CallbackGame::describe(Bytes state, StateDescription& description) const {
   if (game_.describe != nullptr) {
-    rollback_description plain{&description.fields};
+    rollback_description plain{&description, &description};
     game_.describe(game_.user, state.data(), narrow(state.size()), &plain);
   }
 }
@@ -83,7 +97,7 @@ bool CallbackGame::is_valid_memory(Bytes memory) const {
 
 void CallbackGame::describe_memory(Bytes memory, StateDescription& description) const {
   if (game_.describe_memory != nullptr) {
-    rollback_description plain{&description.fields};
+    rollback_description plain{&description, &description};
     game_.describe_memory(game_.user, memory.data(), narrow(memory.size()), &plain);
   }
 }
@@ -127,23 +141,25 @@ void CallbackSocket::send_to(const Address& to, Bytes datagram) noexcept {
 }
 
 void CallbackSocket::receive(std::size_t max_attempts, DatagramSink& sink) noexcept {
+  if (transport_.receive_batch != nullptr) {
+    transport_.receive_batch(transport_.user, saturate(max_attempts), deliver_to_sink, &sink);
+    return;
+  }
   for (std::size_t attempt = 0; attempt < max_attempts; ++attempt) {
     rollback_address plain{};
     const std::int32_t size = transport_.receive(transport_.user, &plain, buffer_.data(), capacity);
     if (size < 0) {
       return;
     }
-    const auto length = static_cast<std::size_t>(size);
-    const bool addressed =
-        plain.kind != ROLLBACK_ADDRESS_NONE && plain.kind <= ROLLBACK_ADDRESS_IPV6;
-    Address from;
-    if (length <= capacity && addressed && read_address(&plain, from, "from") == ok) {
-      sink.deliver(from, Bytes(buffer_).first(length));
-    }
+    deliver_to_sink(&sink, &plain, buffer_.data(), static_cast<std::uint32_t>(size), 0);
   }
 }
 
-std::size_t CallbackSocket::max_datagram_size(const Address& /*to*/) const noexcept {
+std::size_t CallbackSocket::max_datagram_size(const Address& to) const noexcept {
+  if (transport_.get_max_datagram_size != nullptr) {
+    const rollback_address plain = to_c(to);
+    return std::min(transport_.get_max_datagram_size(transport_.user, &plain), capacity);
+  }
   return transport_.max_datagram_size != 0 ? transport_.max_datagram_size
                                            : default_max_datagram_size;
 }
@@ -161,22 +177,60 @@ void CallbackSocket::reject(const Address& from) noexcept {
   }
 }
 
-}  // namespace rollback::c
-
-using namespace rollback;
-using namespace rollback::c;
-
-rollback_result ROLLBACK_CALL rollback_description_add(rollback_description* description,
-                                                       const char* name, uint32_t offset,
-                                                       uint32_t size, int32_t kind,
-                                                       uint32_t count) {
-  ROLLBACK_C_NEED(description);
-  ROLLBACK_C_NEED(name);
-  if (kind < ROLLBACK_FIELD_BYTES || kind > ROLLBACK_FIELD_POINTER) {
-    return fail_argument("kind is ", kind, ", which is no ROLLBACK_FIELD_ value");
-  }
-  return guard([&] {
-    description->fields->push_back({name, offset, size, static_cast<FieldKind>(kind), count});
-    return ok;
-  });
+bool CallbackSocket::is_own_address(const Address& address) const noexcept {
+  const rollback_address plain = to_c(address);
+  return transport_.is_own_address != nullptr &&
+         transport_.is_own_address(transport_.user, &plain) != 0;
 }
+
+Result<void> CallbackSocket::send_status(const Address& to) const noexcept {
+  if (transport_.get_send_failure != nullptr) {
+    const rollback_address plain = to_c(to);
+    if (const char* reason = transport_.get_send_failure(transport_.user, &plain)) {
+      return Error(ErrorCode::system_error, reason);
+    }
+  }
+  return {};
+}
+
+std::size_t CallbackSocket::max_bulk_size(const Address& to) const noexcept {
+  const rollback_address plain = to_c(to);
+  return transport_.get_max_bulk_size != nullptr
+             ? transport_.get_max_bulk_size(transport_.user, &plain)
+             : 0;
+}
+
+void CallbackSocket::send_bulk(const Address& to, Bytes bulk) noexcept {
+  const rollback_address plain = to_c(to);
+  const auto send = transport_.send_bulk != nullptr ? transport_.send_bulk : transport_.send_to;
+  send(transport_.user, &plain, bulk.data(), narrow(bulk.size()));
+}
+
+TransportStats CallbackSocket::transport_stats(const Address& to) const noexcept {
+  TransportStats known;
+  if (transport_.get_stats == nullptr) {
+    return known;
+  }
+  const rollback_address address = to_c(to);
+  rollback_transport_stats plain{sizeof plain, 0, -1, -1, -1};
+  transport_.get_stats(transport_.user, &address, &plain);
+  if (plain.round_trip_ns >= 0) {
+    known.round_trip = Duration(plain.round_trip_ns);
+  }
+  if (plain.loss >= 0) {
+    known.loss = std::min(plain.loss, 1.0);
+  }
+  if (plain.queued_bytes >= 0) {
+    known.queued_bytes =
+        static_cast<std::uint32_t>(std::min<std::int64_t>(plain.queued_bytes, UINT32_MAX));
+  }
+  return known;
+}
+
+void CallbackSocket::poll() const noexcept {
+  if (transport_.poll != nullptr) {
+    transport_.poll(transport_.user);
+  }
+}
+
+}  // namespace rollback::c

@@ -11,8 +11,15 @@
 #include <rollback/input_rules.hpp>
 #include <rollback/observer.hpp>
 #include <rollback/socket.hpp>
+#include <rollback/state_description.hpp>
 
 #include "src/c/boundary.hpp"
+
+struct rollback_description {  // NOLINT(readability-identifier-naming): C names it.
+  const rollback::StateDescription* contents;
+  rollback::StateDescription* writable;  // The same, or null for that of a file.
+  bool is_handle = false;                // It came from rollback_description_create().
+};
 
 namespace rollback::c {
 
@@ -25,7 +32,7 @@ struct PackedInputs {
   std::array<std::int32_t, limits::max_players> statuses;
 };
 
-class CallbackGame final : public Game {
+class CallbackGame : public Game {
 public:
   rollback_result read(const rollback_game* game, std::string_view name) noexcept;
 
@@ -75,6 +82,12 @@ public:
   [[nodiscard]] std::size_t max_datagram_size(const Address& to) const noexcept override;
   void flush() noexcept override;
   void reject(const Address& from) noexcept override;
+  [[nodiscard]] bool is_own_address(const Address& address) const noexcept override;
+  Result<void> send_status(const Address& to) const noexcept override;
+  [[nodiscard]] std::size_t max_bulk_size(const Address& to) const noexcept override;
+  void send_bulk(const Address& to, Bytes bulk) noexcept override;
+  [[nodiscard]] TransportStats transport_stats(const Address& to) const noexcept override;
+  void poll() const noexcept;
 
 private:
   rollback_transport transport_;

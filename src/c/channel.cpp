@@ -5,18 +5,6 @@ using namespace rollback::c;
 
 namespace {
 
-// For the calls that also take a room.
-template <class Body>
-rollback_result with_messages(const rollback_socket* socket, const Body& body) noexcept {
-  return with_state(socket, [&](SocketState& state) {
-    Room* room = std::get_if<Room>(&state.object);
-    ChannelSocket* channel =
-        room != nullptr ? &room->channel() : std::get_if<ChannelSocket>(&state.object);
-    return channel != nullptr ? body(*channel)
-                              : fail_argument("socket is not a channel socket or a room");
-  });
-}
-
 rollback_channel_config default_channel_config() {
   const ChannelConfig defaults;
   rollback_channel_config plain{};
@@ -105,6 +93,25 @@ rollback_result ROLLBACK_CALL rollback_channel_send(rollback_socket* socket,
       return fail_argument("delivery is ", delivery, ", which is no ROLLBACK_DELIVERY_ value");
     }
     return report(messages.send(address, channel, message, static_cast<Delivery>(delivery)));
+  });
+}
+
+rollback_result ROLLBACK_CALL rollback_channel_get_max_message_size(const rollback_socket* socket,
+                                                                    int32_t channel,
+                                                                    uint32_t* size) {
+  return with_messages(socket, [&](const ChannelSocket& messages) {
+    ROLLBACK_C_NEED(size);
+    *size = narrow(messages.max_message_size(channel));
+    return ok;
+  });
+}
+
+rollback_result ROLLBACK_CALL rollback_channel_get_match(const rollback_socket* socket,
+                                                         uint32_t* number) {
+  return with_messages(socket, [&](const ChannelSocket& messages) {
+    ROLLBACK_C_NEED(number);
+    *number = messages.match();
+    return ok;
   });
 }
 

@@ -36,6 +36,28 @@ rollback_result ROLLBACK_CALL rollback_identity_get_public_key(const char* ident
   return guard([&] { return write_text(ours->public_key().to_string(), text, capacity); });
 }
 
+rollback_result ROLLBACK_CALL rollback_public_key_from_bytes(const void* bytes, uint32_t size,
+                                                             char* text, uint32_t capacity) {
+  Bytes contents;
+  ROLLBACK_C_TRY(read_bytes(bytes, size, contents, "bytes"));
+  const Result<PublicKey> key = PublicKey::from_bytes(contents);
+  ROLLBACK_C_TRY(report(key));
+  return guard([&] { return write_text(key->to_string(), text, capacity); });
+}
+
+rollback_result ROLLBACK_CALL rollback_public_key_to_bytes(const char* public_key, void* bytes,
+                                                           uint32_t size) {
+  ROLLBACK_C_NEED(public_key);
+  ROLLBACK_C_NEED(bytes);
+  if (size != PublicKey::size) {
+    return fail_argument("size is ", size, ", and a public key has ", PublicKey::size, " bytes");
+  }
+  const Result<PublicKey> key = PublicKey::parse(public_key);
+  ROLLBACK_C_TRY(report(key));
+  std::memcpy(bytes, key->bytes().data(), size);
+  return ok;
+}
+
 rollback_result ROLLBACK_CALL rollback_pair_key_generate(char* text, uint32_t capacity) {
   return give_secret(PairKey::generate(), text, capacity);
 }

@@ -4,12 +4,14 @@
 // another, and so is a call in progress, whose callback may destroy the handle.
 
 #include <array>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include <rollback/channel_socket.hpp>
 #include <rollback/envelope_socket.hpp>
@@ -21,7 +23,6 @@
 #include <rollback/spectator_session.hpp>
 #include <rollback/synctest_session.hpp>
 #include <rollback/tracked_memory.hpp>
-#include <rollback/udp_socket.hpp>
 
 #include "src/basics/allocated.hpp"
 #include "src/basics/arena.hpp"
@@ -33,11 +34,13 @@ namespace rollback::c {
 
 using detail::try_make_shared;
 
-// Only udp.cpp may call into UdpSocket, which a build without asio lacks. A shared_ptr carries the
+// A socket that only one source calls into, since a build may lack it. A shared_ptr carries the
 // destructor with it.
-struct BoundUdp {
-  std::shared_ptr<UdpSocket> socket;
-  Address local_address;
+struct BoxedSocket {
+  std::shared_ptr<NonBlockingSocket> socket;
+  std::string_view kind;  // Its kind_name.
+  void (*poll)(NonBlockingSocket&) = nullptr;
+  std::optional<Address> local_address{};  // Nothing, if its kind has none.
 };
 
 // Members go in reverse order, so the socket can say goodbye through all that is above it here.
@@ -45,10 +48,11 @@ struct SocketState {
   detail::Arena arena;                 // Of a custom transport.
   std::shared_ptr<const Clock> clock;  // Of a simulated socket: the network that owns it.
   std::shared_ptr<SocketState> inner;
+  std::shared_ptr<void> lan_host;                               // Of a room that it opened.
   std::shared_ptr<SocketState> direct;                          // Of a room.
   std::array<rollback_player, ROLLBACK_MAX_PLAYERS> players{};  // Of a room's latest match.
-  std::variant<std::monostate, CallbackSocket, BoundUdp, EnvelopeSocket, ChannelSocket, RelaySocket,
-               Room>
+  std::variant<std::monostate, CallbackSocket, BoxedSocket, EnvelopeSocket, ChannelSocket,
+               RelaySocket, Room>
       object;
   NonBlockingSocket* base = nullptr;
 };
@@ -60,6 +64,7 @@ struct SessionState {
   CallbackRules rules;
   CallbackGame twin;
   std::array<CallbackObserver, limits::max_observers> observers;
+  std::weak_ptr<void> witness;  // A tick calls it, and so owns it too.
   std::optional<ReplayWriter> file;
   std::optional<detail::Arena> report;  // Holds the latest text of a sync test.
   std::variant<std::monostate, P2PSession, SpectatorSession, SyncTestSession, ReplaySession> object;
@@ -87,14 +92,18 @@ struct rollback_session : rollback::detail::Allocated {
   static constexpr std::string_view name = "session";
   std::shared_ptr<rollback::c::SessionState> state;
 };
+
+struct rollback_replay : rollback::detail::Allocated {
+  rollback::Replay replay;
+  std::array<char, ROLLBACK_TEXT_SIZE> problem;
+  std::vector<rollback_description> descriptions;  // Of the states of an incident.
+};
 // NOLINTEND(readability-identifier-naming)
 
 namespace rollback::c {
 
 template <class Kind>
 inline constexpr std::string_view kind_name{};
-template <>
-inline constexpr std::string_view kind_name<BoundUdp> = "a UDP socket";
 template <>
 inline constexpr std::string_view kind_name<EnvelopeSocket> = "an envelope";
 template <>
@@ -133,6 +142,29 @@ rollback_result with(const Handle* handle, const Body& body) noexcept {
   });
 }
 
+// The same for a `Kind` of socket that is boxed.
+template <class Kind, class Body>
+rollback_result with_boxed(const rollback_socket* socket, const Body& body) noexcept {
+  return with_state(socket, [&](SocketState& state) {
+    const auto* box = std::get_if<BoxedSocket>(&state.object);
+    return box != nullptr && box->kind == kind_name<Kind>
+               ? body(static_cast<Kind&>(*box->socket))
+               : fail_argument("socket is not ", kind_name<Kind>);
+  });
+}
+
+// For the calls that take a channel socket or a room.
+template <class Body>
+rollback_result with_messages(const rollback_socket* socket, const Body& body) noexcept {
+  return with_state(socket, [&](SocketState& state) {
+    Room* room = std::get_if<Room>(&state.object);
+    ChannelSocket* channel =
+        room != nullptr ? &room->channel() : std::get_if<ChannelSocket>(&state.object);
+    return channel != nullptr ? body(*channel)
+                              : fail_argument("socket is not a channel socket or a room");
+  });
+}
+
 // Gives the caller a new handle with these members.
 template <class Handle, class... Members>
 rollback_result give_handle(Handle** handle, Members... members) noexcept {
@@ -146,6 +178,27 @@ rollback_result adopt(Result<Kind> made, std::shared_ptr<State> state, Handle** 
   ROLLBACK_C_TRY(report(made));
   state->base = &state->object.template emplace<Kind>(std::move(*made));
   return give_handle(handle, std::move(state));
+}
+
+// As adopt(), for a socket that is boxed.
+template <class Kind>
+rollback_result adopt_boxed(Result<Kind> made, std::shared_ptr<SocketState> state,
+                            rollback_socket** socket) {
+  static_assert(!kind_name<Kind>.empty());
+  ROLLBACK_C_TRY(report(made));
+  ROLLBACK_C_NEED_MEMORY(state);
+  const auto object = try_make_shared<Kind>(std::move(*made));
+  ROLLBACK_C_NEED_MEMORY(object);
+  BoxedSocket box{object, kind_name<Kind>};
+  if constexpr (requires { object->poll(); }) {
+    box.poll = [](NonBlockingSocket& base) { static_cast<Kind&>(base).poll(); };
+  }
+  if constexpr (requires { object->local_address(); }) {
+    box.local_address = object->local_address();
+  }
+  state->base = object.get();
+  state->object.emplace<BoxedSocket>(std::move(box));
+  return give_handle(socket, std::move(state));
 }
 
 inline std::shared_ptr<const Clock> share(const rollback_clock* clock) noexcept {
@@ -175,5 +228,18 @@ rollback_config default_config() noexcept;
 rollback_result read_config(const rollback_config* source, Config& config, SessionState& state);
 rollback_result read_channel_config(const rollback_channel_config* source, ChannelConfig& config,
                                     SocketState& state);
+rollback_result read_room_config(const rollback_room_config* source, RoomConfig& config,
+                                 SocketState& state);
+rollback_result read_recording_config(const rollback_recording_config* source,
+                                      RecordingConfig& config) noexcept;
+rollback_result read_players(const rollback_player* source, std::uint32_t count,
+                             std::span<Player> players) noexcept;
+rollback_result read_ignored(const rollback_range* source, std::uint32_t count,
+                             std::vector<Field>& ignored);
+rollback_result read_path(const char* path, std::filesystem::path& native);
+
+rollback_result give_stats(const SessionStats& totals, rollback_session_stats* stats) noexcept;
+rollback_result give_peer_stats(const Result<PeerStats>& found,
+                                rollback_peer_stats* stats) noexcept;
 
 }  // namespace rollback::c

@@ -60,3 +60,11 @@ void* ROLLBACK_CALL rollback_memory_reallocate(rollback_memory* memory, void* bl
   return detail::place_heap(*memory->memory, memory->heap_offset)
       .reallocate(block, static_cast<std::size_t>(size));
 }
+
+rollback_result ROLLBACK_CALL rollback_memory_get_heap_used(const rollback_memory* memory,
+                                                            uint32_t* size) {
+  ROLLBACK_C_NEED(memory);
+  ROLLBACK_C_NEED(size);
+  *size = saturate(detail::place_heap(*memory->memory, memory->heap_offset).used());
+  return ok;
+}

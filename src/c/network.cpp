@@ -14,6 +14,9 @@ struct rollback_network : detail::Allocated {  // NOLINT(readability-identifier-
   std::shared_ptr<SimulatedNetwork> state;
 };
 
+template <>
+inline constexpr std::string_view rollback::c::kind_name<ImpairedSocket> = "an impaired socket";
+
 namespace {
 
 rollback_network_config default_network_config() noexcept {
@@ -43,6 +46,49 @@ rollback_link_conditions default_conditions() noexcept {
           .spike_period_ns = defaults.spike_period.count()};
 }
 
+rollback_result read_network_config(const rollback_network_config* config,
+                                    SimulatorConfig& settings) noexcept {
+  rollback_network_config plain = default_network_config();
+  ROLLBACK_C_TRY(read_optional_struct(config, plain, "config"));
+  settings = {.seed = plain.seed,
+              .max_queued = plain.max_queued,
+              .max_datagram_size = plain.max_datagram_size};
+  return ok;
+}
+
+rollback_result read_conditions(const rollback_link_conditions* conditions,
+                                LinkConditions& link) noexcept {
+  rollback_link_conditions plain = default_conditions();
+  ROLLBACK_C_TRY(read_struct(conditions, plain, "conditions"));
+  link = {.delay = Duration(plain.delay_ns),
+          .jitter = Duration(plain.jitter_ns),
+          .loss = plain.loss,
+          .duplication = plain.duplication,
+          .reordering = plain.reordering,
+          .reorder_delay = Duration(plain.reorder_delay_ns),
+          .outage = Duration(plain.outage_ns),
+          .outage_period = Duration(plain.outage_period_ns),
+          .mtu = plain.mtu,
+          .bandwidth = plain.bandwidth,
+          .queue = Duration(plain.queue_ns),
+          .spike = Duration(plain.spike_ns),
+          .spike_period = Duration(plain.spike_period_ns)};
+  return ok;
+}
+
+rollback_result give_network_stats(const SimulatorStats& totals,
+                                   rollback_network_stats* stats) noexcept {
+  return write_struct({.struct_size = 0,
+                       .padding = 0,
+                       .sent = totals.sent,
+                       .delivered = totals.delivered,
+                       .lost = totals.lost,
+                       .duplicated = totals.duplicated,
+                       .overflowed = totals.overflowed,
+                       .queue_drops = totals.queue_drops},
+                      stats, "stats");
+}
+
 }  // namespace
 
 rollback_result ROLLBACK_CALL rollback_network_config_init(rollback_network_config* config,
@@ -53,12 +99,9 @@ rollback_result ROLLBACK_CALL rollback_network_config_init(rollback_network_conf
 rollback_result ROLLBACK_CALL rollback_network_create(const rollback_network_config* config,
                                                       rollback_network** network) {
   return create(network, [&] {
-    rollback_network_config plain = default_network_config();
-    ROLLBACK_C_TRY(read_optional_struct(config, plain, "config"));
-    Result<SimulatedNetwork> made =
-        SimulatedNetwork::create({.seed = plain.seed,
-                                  .max_queued = plain.max_queued,
-                                  .max_datagram_size = plain.max_datagram_size});
+    SimulatorConfig settings;
+    ROLLBACK_C_TRY(read_network_config(config, settings));
+    Result<SimulatedNetwork> made = SimulatedNetwork::create(settings);
     ROLLBACK_C_TRY(report(made));
     const auto state = try_make_shared<SimulatedNetwork>(std::move(*made));
     ROLLBACK_C_NEED_MEMORY(state);
@@ -114,21 +157,8 @@ rollback_result ROLLBACK_CALL rollback_network_set_conditions(
     rollback_network* network, const rollback_address* from, const rollback_address* to,
     const rollback_link_conditions* conditions) {
   ROLLBACK_C_NEED(network);
-  rollback_link_conditions plain = default_conditions();
-  ROLLBACK_C_TRY(read_struct(conditions, plain, "conditions"));
-  const LinkConditions link{.delay = Duration(plain.delay_ns),
-                            .jitter = Duration(plain.jitter_ns),
-                            .loss = plain.loss,
-                            .duplication = plain.duplication,
-                            .reordering = plain.reordering,
-                            .reorder_delay = Duration(plain.reorder_delay_ns),
-                            .outage = Duration(plain.outage_ns),
-                            .outage_period = Duration(plain.outage_period_ns),
-                            .mtu = plain.mtu,
-                            .bandwidth = plain.bandwidth,
-                            .queue = Duration(plain.queue_ns),
-                            .spike = Duration(plain.spike_ns),
-                            .spike_period = Duration(plain.spike_period_ns)};
+  LinkConditions link;
+  ROLLBACK_C_TRY(read_conditions(conditions, link));
   if (from == nullptr && to == nullptr) {
     return report(network->state->set_conditions(link));
   }
@@ -151,14 +181,44 @@ rollback_result ROLLBACK_CALL rollback_network_add_traffic(rollback_network* net
 rollback_result ROLLBACK_CALL rollback_network_get_stats(const rollback_network* network,
                                                          rollback_network_stats* stats) {
   ROLLBACK_C_NEED(network);
-  const SimulatorStats totals = network->state->stats();
-  return write_struct({.struct_size = 0,
-                       .padding = 0,
-                       .sent = totals.sent,
-                       .delivered = totals.delivered,
-                       .lost = totals.lost,
-                       .duplicated = totals.duplicated,
-                       .overflowed = totals.overflowed,
-                       .queue_drops = totals.queue_drops},
-                      stats, "stats");
+  return give_network_stats(network->state->stats(), stats);
+}
+
+rollback_result ROLLBACK_CALL rollback_impaired_create(const rollback_network_config* config,
+                                                       rollback_socket* inner,
+                                                       rollback_clock* clock,
+                                                       rollback_socket** socket) {
+  return create(socket, [&] {
+    ROLLBACK_C_NEED(inner);
+    SimulatorConfig settings;
+    ROLLBACK_C_TRY(read_network_config(config, settings));
+    const auto state = wrap(*inner);
+    ROLLBACK_C_NEED_MEMORY(state);
+    state->clock = share(clock);
+    return adopt_boxed(ImpairedSocket::create(settings, *state->inner->base, state->clock.get()),
+                       state, socket);
+  });
+}
+
+rollback_result ROLLBACK_CALL rollback_impaired_set_conditions(
+    rollback_socket* socket, const rollback_link_conditions* conditions) {
+  return with_boxed<ImpairedSocket>(socket, [&](ImpairedSocket& impaired) {
+    LinkConditions link;
+    ROLLBACK_C_TRY(read_conditions(conditions, link));
+    return report(impaired.set_conditions(link));
+  });
+}
+
+rollback_result ROLLBACK_CALL rollback_impaired_add_traffic(rollback_socket* socket,
+                                                            int64_t time_ns) {
+  return with_boxed<ImpairedSocket>(socket, [&](ImpairedSocket& impaired) {
+    return report(impaired.add_traffic(Duration(time_ns)));
+  });
+}
+
+rollback_result ROLLBACK_CALL rollback_impaired_get_stats(const rollback_socket* socket,
+                                                          rollback_network_stats* stats) {
+  return with_boxed<ImpairedSocket>(socket, [&](const ImpairedSocket& impaired) {
+    return give_network_stats(impaired.stats(), stats);
+  });
 }

@@ -38,6 +38,17 @@ rollback_result ROLLBACK_CALL rollback_udp_bind_address(const rollback_address* 
   return create(socket, fail_without_udp);
 }
 
+rollback_result ROLLBACK_CALL rollback_udp_bind_server(const rollback_address* /*local*/,
+                                                       uint32_t /*max_peers*/,
+                                                       rollback_socket** socket) {
+  return create(socket, fail_without_udp);
+}
+
+rollback_result ROLLBACK_CALL rollback_udp_wait(rollback_socket* /*socket*/,
+                                                int64_t /*timeout_ns*/) {
+  return fail_without_udp();
+}
+
 rollback_result ROLLBACK_CALL rollback_udp_get_stats(const rollback_socket* /*socket*/,
                                                      rollback_udp_stats* /*stats*/) {
   return fail_without_udp();

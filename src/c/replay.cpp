@@ -9,14 +9,7 @@
 using namespace rollback;
 using namespace rollback::c;
 
-struct rollback_replay : detail::Allocated {  // NOLINT(readability-identifier-naming): C names it.
-  Replay replay;
-  std::array<char, ROLLBACK_TEXT_SIZE> problem;
-};
-
-namespace {
-
-rollback_result read_path(const char* path, std::filesystem::path& native) {
+rollback_result rollback::c::read_path(const char* path, std::filesystem::path& native) {
   ROLLBACK_C_NEED(path);
 #ifdef _WIN32
   // std::filesystem would take the ANSI code page, or throw on bad UTF-8.
@@ -34,6 +27,8 @@ rollback_result read_path(const char* path, std::filesystem::path& native) {
   return ok;
 }
 
+namespace {
+
 IfExists if_exists(int32_t replace) noexcept {
   return replace != 0 ? IfExists::replace : IfExists::fail;
 }
@@ -42,21 +37,24 @@ rollback_result give_replay(const Result<Replay>& read, rollback_replay** replay
   ROLLBACK_C_TRY(report(read));
   std::array<char, ROLLBACK_TEXT_SIZE> problem{};
   ROLLBACK_C_TRY(write_text(read->problem(), problem.data(), narrow(problem.size())));
-  return give_handle(replay, *read, problem);
+  std::vector<rollback_description> descriptions;
+  if (const Incident* incident = read->incident()) {
+    for (const IncidentState& kept : incident->states) {
+      descriptions.push_back({&kept.description, nullptr});
+    }
+  }
+  return give_handle(replay, *read, problem, std::move(descriptions));
 }
 
 rollback_result give_state(std::span<const ReplayState> states, uint32_t index,
                            rollback_replay_state* state) noexcept {
-  ROLLBACK_C_TRY(check_struct(state, "state"));
-  if (index >= states.size()) {
-    return nothing;
-  }
-  return write_struct({.struct_size = 0,
-                       .frame = states[index].frame,
-                       .state_size = narrow(states[index].state.size()),
-                       .padding = 0,
-                       .state = states[index].state.data()},
-                      state, "state");
+  return give_item(states, index, state, "state", [](const ReplayState& found) {
+    return rollback_replay_state{.struct_size = 0,
+                                 .frame = found.frame,
+                                 .state_size = narrow(found.state.size()),
+                                 .padding = 0,
+                                 .state = found.state.data()};
+  });
 }
 
 rollback_result check_file(const SessionState& state) noexcept {
@@ -88,6 +86,17 @@ rollback_playback_config default_playback_config() noexcept {
 
 }  // namespace
 
+rollback_result rollback::c::read_recording_config(const rollback_recording_config* source,
+                                                   RecordingConfig& config) noexcept {
+  rollback_recording_config plain = default_recording_config();
+  ROLLBACK_C_TRY(read_optional_struct(source, plain, "the recording's config"));
+  config = {.buffer_size = plain.buffer_size,
+            .history_size = plain.history_size,
+            .state_memory = plain.state_memory,
+            .keyframe_interval = plain.keyframe_interval};
+  return read_bytes(plain.metadata, plain.metadata_size, config.metadata, "metadata");
+}
+
 rollback_result ROLLBACK_CALL rollback_recording_config_init(rollback_recording_config* config,
                                                              uint32_t struct_size) {
   return init_struct(default_recording_config(), config, struct_size);
@@ -96,14 +105,17 @@ rollback_result ROLLBACK_CALL rollback_recording_config_init(rollback_recording_
 rollback_result ROLLBACK_CALL rollback_recording_start(rollback_session* session,
                                                        const rollback_recording_config* config) {
   ROLLBACK_C_NEED(session);
-  rollback_recording_config plain = default_recording_config();
-  ROLLBACK_C_TRY(read_optional_struct(config, plain, "config"));
-  RecordingConfig settings{.buffer_size = plain.buffer_size,
-                           .history_size = plain.history_size,
-                           .state_memory = plain.state_memory,
-                           .keyframe_interval = plain.keyframe_interval};
-  ROLLBACK_C_TRY(read_bytes(plain.metadata, plain.metadata_size, settings.metadata, "metadata"));
+  RecordingConfig settings;
+  ROLLBACK_C_TRY(read_recording_config(config, settings));
   return report(session->state->base->start_recording(settings));
+}
+
+rollback_result ROLLBACK_CALL rollback_recording_add_note(rollback_session* session, uint32_t kind,
+                                                          const void* bytes, uint32_t size) {
+  ROLLBACK_C_NEED(session);
+  Bytes note;
+  ROLLBACK_C_TRY(read_bytes(bytes, size, note, "bytes"));
+  return report(session->state->base->add_note(kind, note));
 }
 
 rollback_result ROLLBACK_CALL rollback_recording_drain(rollback_session* session, void* buffer,
@@ -209,7 +221,13 @@ rollback_result ROLLBACK_CALL rollback_replay_get_info(const rollback_replay* re
                        .content_id = recorded.config.content_id.c_str(),
                        .problem = replay->problem.data(),
                        .reserved = nullptr,
-                       .exact_fps = recorded.config.exact_fps},
+                       .exact_fps = recorded.config.exact_fps,
+                       .format_version = recorded.format_version,
+                       .max_prediction = recorded.config.max_prediction,
+                       .input_delay = recorded.config.input_delay,
+                       .checksum_interval = recorded.config.checksum_interval,
+                       .file_size = narrow(recorded.file_size),
+                       .readable_size = narrow(recorded.readable_size)},
                       info, "info");
 }
 
@@ -246,6 +264,53 @@ rollback_result ROLLBACK_CALL rollback_replay_get_keyframe(const rollback_replay
                                                            rollback_replay_state* state) {
   ROLLBACK_C_NEED(replay);
   return give_state(replay->replay.keyframes(), index, state);
+}
+
+rollback_result ROLLBACK_CALL rollback_replay_get_start_state(const rollback_replay* replay,
+                                                              rollback_replay_state* state) {
+  ROLLBACK_C_NEED(replay);
+  const ReplayInfo& recorded = replay->replay.info();
+  const ReplayState start{recorded.first_frame, recorded.start_state.value_or(Bytes())};
+  return give_state({&start, recorded.start_state ? 1U : 0U}, 0, state);
+}
+
+rollback_result ROLLBACK_CALL rollback_replay_get_checksum(const rollback_replay* replay,
+                                                           uint32_t index, int32_t* frame,
+                                                           rollback_checksum* checksum) {
+  ROLLBACK_C_NEED(replay);
+  ROLLBACK_C_NEED(frame);
+  ROLLBACK_C_NEED(checksum);
+  const std::span<const FrameChecksum> recorded = replay->replay.checksums();
+  if (index >= recorded.size()) {
+    return nothing;
+  }
+  *frame = recorded[index].frame;
+  *checksum = to_c(recorded[index].checksum);
+  return ok;
+}
+
+rollback_result ROLLBACK_CALL rollback_replay_get_note(const rollback_replay* replay,
+                                                       uint32_t index, rollback_replay_note* note) {
+  ROLLBACK_C_NEED(replay);
+  return give_item(replay->replay.notes(), index, note, "note", [](const ReplayNote& found) {
+    return rollback_replay_note{.struct_size = 0,
+                                .kind = found.kind,
+                                .size = narrow(found.bytes.size()),
+                                .padding = 0,
+                                .bytes = found.bytes.data()};
+  });
+}
+
+rollback_result ROLLBACK_CALL rollback_replay_check_game(const rollback_replay* replay,
+                                                         const rollback_config* config,
+                                                         uint32_t player_count) {
+  ROLLBACK_C_NEED(replay);
+  return guard([&] {
+    SessionState state;
+    Config settings;
+    ROLLBACK_C_TRY(read_config(config, settings, state));
+    return report(replay->replay.check_game(settings, clamp_count(player_count)));
+  });
 }
 
 rollback_result ROLLBACK_CALL rollback_playback_config_init(rollback_playback_config* config,

@@ -11,7 +11,8 @@ rollback_room_config default_room_config() {
           .max_members = 0,
           .relay = {},
           .timeout_ns = defaults.timeout.count(),
-          .channel = nullptr};
+          .channel = nullptr,
+          .ticket = nullptr};
 }
 
 rollback_relay_config default_relay_config() noexcept {
@@ -21,7 +22,8 @@ rollback_relay_config default_relay_config() noexcept {
           .relay = {},
           .room = defaults.room,
           .timeout_ns = defaults.timeout.count(),
-          .clock = nullptr};
+          .clock = nullptr,
+          .ticket = nullptr};
 }
 
 // Without an invite, it hosts.
@@ -30,18 +32,13 @@ rollback_result open_room(const rollback_room_config* config, const char* identi
                           rollback_socket** socket) {
   ROLLBACK_C_NEED(identity);
   ROLLBACK_C_NEED(inner);
-  rollback_room_config plain = default_room_config();
-  ROLLBACK_C_TRY(read_struct(config, plain, "config"));
+  ROLLBACK_C_NEED(config);
   const Result<Identity> ours = Identity::parse(identity);
   ROLLBACK_C_TRY(report(ours));
   const auto state = wrap(*inner);
   ROLLBACK_C_NEED_MEMORY(state);
-  RoomConfig settings{.timeout = Duration(plain.timeout_ns)};
-  if (plain.max_members != 0) {
-    settings.max_members = plain.max_members;
-  }
-  ROLLBACK_C_TRY(read_address(&plain.relay, settings.relay, "relay"));
-  ROLLBACK_C_TRY(read_channel_config(plain.channel, settings.channel, *state));
+  RoomConfig settings;
+  ROLLBACK_C_TRY(read_room_config(config, settings, *state));
   NonBlockingSocket& base = *state->inner->base;
   return adopt(invite != nullptr ? Room::join(settings, *ours, *invite, base)
                                  : Room::host(settings, *ours, base),
@@ -54,6 +51,19 @@ bool rests_on(const SocketState* upper, const SocketState* lower) noexcept {
 }
 
 }  // namespace
+
+rollback_result rollback::c::read_room_config(const rollback_room_config* source,
+                                              RoomConfig& config, SocketState& state) {
+  rollback_room_config plain = default_room_config();
+  ROLLBACK_C_TRY(read_optional_struct(source, plain, "config"));
+  config.timeout = Duration(plain.timeout_ns);
+  config.ticket = optional_text(plain.ticket);
+  if (plain.max_members != 0) {
+    config.max_members = plain.max_members;
+  }
+  ROLLBACK_C_TRY(read_address(&plain.relay, config.relay, "relay"));
+  return read_channel_config(plain.channel, config.channel, state);
+}
 
 rollback_result ROLLBACK_CALL rollback_room_config_init(rollback_room_config* config,
                                                         uint32_t struct_size) {
@@ -199,7 +209,8 @@ rollback_result ROLLBACK_CALL rollback_relay_create(const rollback_relay_config*
                          .room = plain.room,
                          .create = plain.create != 0,
                          .clock = state->clock.get(),
-                         .timeout = Duration(plain.timeout_ns)};
+                         .timeout = Duration(plain.timeout_ns),
+                         .ticket = optional_text(plain.ticket)};
     ROLLBACK_C_TRY(read_address(&plain.relay, settings.relay, "relay"));
     return adopt(RelaySocket::create(settings, *state->inner->base), state, socket);
   });

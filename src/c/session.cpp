@@ -113,6 +113,7 @@ rollback_result ROLLBACK_CALL rollback_session_tick(rollback_session* session,
     CallbackGame callbacks;
     ROLLBACK_C_TRY(callbacks.read(game, "game"));
     ROLLBACK_C_NEED(status);
+    const std::shared_ptr<void> witness = state.witness.lock();
     const Result<TickStatus> ticked = state.base->tick(callbacks);
     ROLLBACK_C_TRY(report(ticked));
     *status = static_cast<int32_t>(*ticked);
@@ -198,31 +199,7 @@ rollback_result ROLLBACK_CALL rollback_session_get_progress(const rollback_sessi
 rollback_result ROLLBACK_CALL rollback_session_get_stats(const rollback_session* session,
                                                          rollback_session_stats* stats) {
   ROLLBACK_C_NEED(session);
-  const SessionStats totals = session->state->base->stats();
-  rollback_session_stats plain{.struct_size = 0,
-                               .max_rollback_depth = totals.max_rollback_depth,
-                               .waiting_for = totals.waiting_for,
-                               .predicted_frames = totals.predicted_frames,
-                               .frames_advanced = totals.frames_advanced,
-                               .rollbacks = totals.rollbacks,
-                               .frames_resimulated = totals.frames_resimulated,
-                               .saves = totals.saves,
-                               .stalled_ticks = totals.stalled_ticks,
-                               .stalls = totals.stalls,
-                               .held_ticks = totals.held_ticks,
-                               .saturated_polls = totals.saturated_polls,
-                               .max_datagrams_in_poll = totals.max_datagrams_in_poll,
-                               .max_events_queued = totals.max_events_queued,
-                               .events_dropped = totals.events_dropped,
-                               .rejected = {},
-                               .rollback_depths = {}};
-  static_assert(sizeof plain.rejected == sizeof totals.rejected);
-  static_assert(sizeof plain.rollback_depths == sizeof totals.rollback_depths);
-  for (std::size_t reason = 0; reason < std::size(plain.rejected); ++reason) {
-    plain.rejected[reason] = totals.rejected[static_cast<RejectReason>(reason)];
-  }
-  std::ranges::copy(totals.rollback_depths, plain.rollback_depths);
-  return write_struct(plain, stats, "stats");
+  return give_stats(session->state->base->stats(), stats);
 }
 
 rollback_result ROLLBACK_CALL rollback_session_add_observer(rollback_session* session,

@@ -26,15 +26,9 @@ rollback_result create_match(const rollback_config* config, const rollback_playe
                              uint32_t player_count, const rollback_socket* socket,
                              std::optional<int> coordinator, rollback_session** session) noexcept {
   return create(session, [&] {
-    ROLLBACK_C_NEED(players);
     ROLLBACK_C_NEED(socket);
     std::array<Player, ROLLBACK_MAX_PLAYERS> slots;
-    if (player_count > slots.size()) {
-      return fail_argument("there are ", player_count, " players, and the limit is ", slots.size());
-    }
-    for (std::size_t slot = 0; slot < player_count; ++slot) {
-      ROLLBACK_C_TRY(read_player(players[slot], slots[slot]));
-    }
+    ROLLBACK_C_TRY(read_players(players, player_count, slots));
     const std::span<const Player> roster(slots.data(), player_count);
     const auto state = try_make_shared<SessionState>();
     ROLLBACK_C_NEED_MEMORY(state);
@@ -46,36 +40,6 @@ rollback_result create_match(const rollback_config* config, const rollback_playe
                              : P2PSession::create(settings, roster, base),
                  state, session);
   });
-}
-
-rollback_result give_peer_stats(const Result<PeerStats>& found,
-                                rollback_peer_stats* stats) noexcept {
-  ROLLBACK_C_TRY(report(found));
-  const PeerStats& link = *found;
-  return write_struct({.struct_size = 0,
-                       .connected = link.connected,
-                       .redundant = link.redundant,
-                       .newest_input = link.newest_input,
-                       .unacknowledged_inputs = link.unacknowledged_inputs,
-                       .max_unacknowledged_inputs = link.max_unacknowledged_inputs,
-                       .round_trip_ns = link.round_trip.count(),
-                       .jitter_ns = link.jitter.count(),
-                       .lead = link.lead,
-                       .loss = link.loss,
-                       .send_rate = link.send_rate,
-                       .receive_rate = link.receive_rate,
-                       .datagrams_sent = link.datagrams_sent,
-                       .datagrams_received = link.datagrams_received,
-                       .bytes_sent = link.bytes_sent,
-                       .bytes_received = link.bytes_received,
-                       .large_datagrams = link.large_datagrams,
-                       .fragmenting_datagrams = link.fragmenting_datagrams,
-                       .checksums_compared = link.checksums_compared,
-                       .checksum_mismatches = link.checksum_mismatches,
-                       .stalled_ticks = link.stalled_ticks,
-                       .detoured = link.detoured,
-                       .relayed_inputs = link.relayed_inputs},
-                      stats, "stats");
 }
 
 rollback_spectator_config default_spectator_config() noexcept {
@@ -106,6 +70,32 @@ rollback_synctest_config default_synctest_config() noexcept {
 }
 
 }  // namespace
+
+rollback_result rollback::c::read_players(const rollback_player* source, uint32_t count,
+                                          std::span<Player> players) noexcept {
+  if (source == nullptr) {
+    return fail_null("players");
+  }
+  if (count > players.size()) {
+    return fail_argument("there are ", count, " players, and the limit is ", players.size());
+  }
+  for (std::size_t slot = 0; slot < count; ++slot) {
+    ROLLBACK_C_TRY(read_player(source[slot], players[slot]));
+  }
+  return ok;
+}
+
+rollback_result rollback::c::read_ignored(const rollback_range* source, uint32_t count,
+                                          std::vector<Field>& ignored) {
+  ROLLBACK_C_TRY(report(detail::StateComparer::check_count(count)));
+  if (source == nullptr && count > 0) {
+    return fail_null("ignored");
+  }
+  for (const rollback_range& range : std::span(source, count)) {
+    ignored.push_back({{}, range.offset, range.size});
+  }
+  return ok;
+}
 
 rollback_result ROLLBACK_CALL rollback_p2p_create(const rollback_config* config,
                                                   const rollback_player* players,
@@ -299,12 +289,8 @@ rollback_result ROLLBACK_CALL rollback_synctest_create(const rollback_config* co
                           .first_frame = plain.first_frame};
     ROLLBACK_C_TRY(
         read_bytes(plain.start_state, plain.start_state_size, checks.start_state, "start_state"));
-    ROLLBACK_C_TRY(report(detail::StateComparer::check_count(plain.ignored_count)));
     std::vector<Field> ignored;
-    for (uint32_t index = 0; index < plain.ignored_count; ++index) {
-      ROLLBACK_C_NEED(plain.ignored);
-      ignored.push_back({{}, plain.ignored[index].offset, plain.ignored[index].size});
-    }
+    ROLLBACK_C_TRY(read_ignored(plain.ignored, plain.ignored_count, ignored));
     checks.ignored = ignored;
     if (plain.twin != nullptr) {
       ROLLBACK_C_TRY(state->twin.read(plain.twin, "twin"));

@@ -17,6 +17,11 @@ rollback_result ROLLBACK_CALL rollback_socket_poll(rollback_socket* socket) {
       relay->poll();
     } else if (auto* room = std::get_if<Room>(&state.object)) {
       room->poll();
+    } else if (auto* custom = std::get_if<CallbackSocket>(&state.object)) {
+      custom->poll();
+    } else if (auto* box = std::get_if<BoxedSocket>(&state.object);
+               box != nullptr && box->poll != nullptr) {
+      box->poll(*box->socket);
     }
     return ok;
   });
@@ -43,19 +48,38 @@ rollback_result ROLLBACK_CALL rollback_socket_get_send_status(const rollback_soc
   });
 }
 
+rollback_result ROLLBACK_CALL rollback_socket_get_transport_stats(const rollback_socket* socket,
+                                                                  const rollback_address* to,
+                                                                  rollback_transport_stats* stats) {
+  return with_state(socket, [&](const SocketState& state) {
+    Address address;
+    ROLLBACK_C_TRY(read_address(to, address, "to"));
+    const TransportStats known = state.base->transport_stats(address);
+    return write_struct(
+        {.struct_size = 0,
+         .padding = 0,
+         .round_trip_ns = known.round_trip.value_or(Duration(-1)).count(),
+         .loss = known.loss.value_or(-1),
+         .queued_bytes = known.queued_bytes ? static_cast<int64_t>(*known.queued_bytes) : -1},
+        stats, "stats");
+  });
+}
+
 rollback_result ROLLBACK_CALL rollback_socket_get_local_address(const rollback_socket* socket,
                                                                 rollback_address* address) {
   ROLLBACK_C_NEED(socket);
   ROLLBACK_C_NEED(address);
   const SocketState& state = *socket->state;
-  if (const auto* udp = std::get_if<BoundUdp>(&state.object)) {
-    *address = to_c(udp->local_address);
+  if (const auto* box = std::get_if<BoxedSocket>(&state.object);
+      box != nullptr && box->local_address) {
+    *address = to_c(*box->local_address);
   } else if (const auto* relay = std::get_if<RelaySocket>(&state.object)) {
     *address = to_c(relay->local_address());
   } else if (const auto* room = std::get_if<Room>(&state.object)) {
     *address = to_c(room->local_address());
   } else {
-    return fail_argument("socket is not a UDP socket, a relay socket or a room");
+    return fail_argument(
+        "socket is not a UDP socket, a relay socket or a room, nor a kind that listens");
   }
   return address->kind != ROLLBACK_ADDRESS_NONE ? ok : nothing;
 }
@@ -65,8 +89,9 @@ rollback_result ROLLBACK_CALL rollback_socket_create(const rollback_transport* t
   return create(socket, [&] {
     rollback_transport plain{};
     ROLLBACK_C_TRY(read_struct(transport, plain, "transport"));
-    if (plain.send_to == nullptr || plain.receive == nullptr) {
-      return fail_argument("transport needs both send_to and receive");
+    if (plain.send_to == nullptr || (plain.receive == nullptr && plain.receive_batch == nullptr)) {
+      return fail_argument(
+          "transport needs both send_to and receive, or receive_batch in its place");
     }
     if (plain.max_datagram_size > CallbackSocket::capacity) {
       return fail_argument("the transport's max_datagram_size is ", plain.max_datagram_size,

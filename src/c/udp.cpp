@@ -1,24 +1,12 @@
-// The calls that need asio. A build without it has no_udp.cpp instead.
+// The calls that need asio, with stream.cpp. A build without it has no_udp.cpp instead.
+
+#include <rollback/udp_socket.hpp>
 
 #include "src/c/handles.hpp"
-
 using namespace rollback;
 using namespace rollback::c;
-
-namespace {
-
-rollback_result adopt_udp(Result<UdpSocket> bound, rollback_socket** socket) {
-  ROLLBACK_C_TRY(report(bound));
-  const auto udp = try_make_shared<UdpSocket>(std::move(*bound));
-  ROLLBACK_C_NEED_MEMORY(udp);
-  auto state = try_make_shared<SocketState>();
-  ROLLBACK_C_NEED_MEMORY(state);
-  state->object.emplace<BoundUdp>(BoundUdp{udp, udp->local_address()});
-  state->base = udp.get();
-  return give_handle(socket, std::move(state));
-}
-
-}  // namespace
+template <>
+inline constexpr std::string_view rollback::c::kind_name<UdpSocket> = "a UDP socket";
 
 rollback_result ROLLBACK_CALL rollback_address_resolve(const char* text,
                                                        rollback_address* address) {
@@ -29,10 +17,9 @@ rollback_result ROLLBACK_CALL rollback_address_resolve(const char* text,
 
 rollback_result ROLLBACK_CALL rollback_udp_bind(uint32_t port, rollback_socket** socket) {
   return create(socket, [&] {
-    if (port > UINT16_MAX) {
-      return fail_argument("port is ", port, ", and must be from 0 to 65535");
-    }
-    return adopt_udp(UdpSocket::bind(static_cast<uint16_t>(port)), socket);
+    ROLLBACK_C_TRY(check_port(port));
+    return adopt_boxed(UdpSocket::bind(static_cast<uint16_t>(port)), try_make_shared<SocketState>(),
+                       socket);
   });
 }
 
@@ -41,14 +28,32 @@ rollback_result ROLLBACK_CALL rollback_udp_bind_address(const rollback_address* 
   return create(socket, [&] {
     Address address;
     ROLLBACK_C_TRY(read_address(local, address, "local"));
-    return adopt_udp(UdpSocket::bind(address), socket);
+    return adopt_boxed(UdpSocket::bind(address), try_make_shared<SocketState>(), socket);
+  });
+}
+
+rollback_result ROLLBACK_CALL rollback_udp_bind_server(const rollback_address* local,
+                                                       uint32_t max_peers,
+                                                       rollback_socket** socket) {
+  return create(socket, [&] {
+    Address address;
+    ROLLBACK_C_TRY(read_address(local, address, "local"));
+    return adopt_boxed(UdpSocket::bind_server(address, max_peers), try_make_shared<SocketState>(),
+                       socket);
+  });
+}
+
+rollback_result ROLLBACK_CALL rollback_udp_wait(rollback_socket* socket, int64_t timeout_ns) {
+  return with_boxed<UdpSocket>(socket, [&](UdpSocket& udp) {
+    udp.wait(Duration(timeout_ns));
+    return ok;
   });
 }
 
 rollback_result ROLLBACK_CALL rollback_udp_get_stats(const rollback_socket* socket,
                                                      rollback_udp_stats* stats) {
-  return with<BoundUdp>(socket, [&](const BoundUdp& udp) {
-    const UdpStats totals = udp.socket->stats();
+  return with_boxed<UdpSocket>(socket, [&](const UdpSocket& udp) {
+    const UdpStats totals = udp.stats();
     return write_struct({.struct_size = 0,
                          .padding = 0,
                          .sent = totals.sent,

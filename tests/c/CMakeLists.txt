@@ -6,7 +6,7 @@ else()
   target_sources(c_api_tests PRIVATE no_udp_test.cpp)
 endif()
 find_package(Threads REQUIRED)
-# The relay's server, which the clients need, has no C API.
+# Some of these tests run the relay's server from C++.
 target_link_libraries(c_api_tests PRIVATE rollback::c rollback::relay Threads::Threads)
 if(TARGET rollback::zstd)
   target_link_libraries(c_api_tests PRIVATE rollback::zstd)
@@ -14,6 +14,8 @@ if(TARGET rollback::zstd)
 endif()
 
 enable_language(C)
+add_subdirectory(c99)
+
 add_library(c_header OBJECT header.c)
 target_include_directories(c_header PRIVATE "${PROJECT_SOURCE_DIR}/include")
 set_target_properties(c_header PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF UNITY_BUILD OFF)
@@ -26,6 +28,20 @@ if(CMAKE_NM AND NOT MSVC)
   add_test(NAME c_exports COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}"
     "-DNM=${CMAKE_NM}" "-DOBJDUMP=${CMAKE_OBJDUMP}" "-DLIBRARY=$<TARGET_FILE:rollback_c_shared>"
     -P "${CMAKE_CURRENT_SOURCE_DIR}/exports.cmake")
+endif()
+
+if(ROLLBACK_C_SELF_CONTAINED)
+  foreach(check exports imports)
+    add_test(NAME self_contained_${check} COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}"
+      "-DNM=${CMAKE_NM}" "-DOBJDUMP=${CMAKE_OBJDUMP}" "-DLIBRARY=$<TARGET_FILE:rollback_c_self_contained>"
+      -P "${CMAKE_CURRENT_SOURCE_DIR}/${check}.cmake")
+  endforeach()
+  # The plain shared library needs libsodium, which shows that this check can fail.
+  if(NOT WIN32 AND NOT RollbackSodium_LIBRARY MATCHES "\\.a$")
+    add_test(NAME shared_imports COMMAND "${CMAKE_COMMAND}" "-DOBJDUMP=${CMAKE_OBJDUMP}"
+      "-DLIBRARY=$<TARGET_FILE:rollback_c_shared>" -P "${CMAKE_CURRENT_SOURCE_DIR}/imports.cmake")
+    set_tests_properties(shared_imports PROPERTIES PASS_REGULAR_EXPRESSION "libsodium")
+  endif()
 endif()
 
 if(WIN32 AND TARGET rollback::udp)

@@ -9,6 +9,9 @@
 /// The version of this header: major * 10000 + minor * 100 + patch.
 #define ROLLBACK_VERSION 100
 
+/// Rises when the C API gains anything. Release 0.1.0 is level 1.
+#define ROLLBACK_API_LEVEL 2
+
 /// The calling convention of every function and callback.
 #ifdef _WIN32
 #define ROLLBACK_CALL __cdecl
@@ -66,8 +69,31 @@ enum {
   ROLLBACK_TEXT_SIZE = 256    ///< Holds any address, event, key or invite as text, with its NUL.
 };
 
+/// What a session accepts. Anything above is refused with an error.
+enum {
+  ROLLBACK_MAX_INPUT_SIZE = 256,             ///< Bytes a player a frame.
+  ROLLBACK_MAX_STATE_SIZE = 67108864,        ///< Bytes in one saved state.
+  ROLLBACK_MAX_PREDICTION = 32,              ///< Frames that run on a guess.
+  ROLLBACK_MAX_INPUT_DELAY = 30,             ///< Frames.
+  ROLLBACK_MAX_RUN_AHEAD = 8,                ///< Frames.
+  ROLLBACK_MAX_SAVE_INTERVAL = 32,           ///< Frames.
+  ROLLBACK_MAX_FPS = 1000,                   ///< Frames a second.
+  ROLLBACK_MAX_CONTENT_ID_SIZE = 256,        ///< Bytes.
+  ROLLBACK_MAX_OBSERVERS = 8,                ///< Observers of one session.
+  ROLLBACK_MAX_SPECTATORS = 32,              ///< Spectators of one host.
+  ROLLBACK_MAX_HOSTS = 4,                    ///< Hosts of one spectator.
+  ROLLBACK_MAX_STARTING_FRAME = 2000000000,  ///< For rollback_config::starting_frame.
+  ROLLBACK_MAX_MEMORY_SIZE = 1073741824,     ///< Bytes in a rollback_memory.
+  ROLLBACK_MAX_REPLAY_SIZE = 1073741824      ///< Bytes in a replay or incident file.
+};
+
 /// The ROLLBACK_VERSION of the library that is running.
 uint32_t ROLLBACK_CALL rollback_version(void);
+
+/// Pass ROLLBACK_API_LEVEL. Fails with ROLLBACK_ERROR_OTHER_VERSION if the running library is
+/// older. Release 0.1.0 lacks this function, so a binding that cannot find it has met an older one
+/// too.
+rollback_result ROLLBACK_CALL rollback_check_api_level(uint32_t level);
 
 /// The cause of this thread's latest error, in English, or "". It lives until the next error.
 const char* ROLLBACK_CALL rollback_last_error(void);
@@ -117,6 +143,9 @@ rollback_result ROLLBACK_CALL rollback_clock_create(rollback_now_fn now,
 
 /// Gives up the handle, which may be null.
 void ROLLBACK_CALL rollback_clock_destroy(rollback_clock* clock);
+
+/// Reads a clock. `clock` may be null.
+rollback_result ROLLBACK_CALL rollback_clock_get_now(const rollback_clock* clock, int64_t* now_ns);
 
 /// Paces a game loop that vsync does not.
 typedef struct rollback_limiter rollback_limiter;

@@ -66,6 +66,15 @@ rollback_result ROLLBACK_CALL rollback_channel_send(rollback_socket* socket,
                                                     const void* bytes, uint32_t size,
                                                     int32_t delivery);
 
+/// Gives the largest reliable message on `channel`, or 0 if there is no such channel.
+rollback_result ROLLBACK_CALL rollback_channel_get_max_message_size(const rollback_socket* socket,
+                                                                    int32_t channel,
+                                                                    uint32_t* size);
+
+/// Gives the present match number.
+rollback_result ROLLBACK_CALL rollback_channel_get_match(const rollback_socket* socket,
+                                                         uint32_t* number);
+
 /// A message that has arrived.
 typedef struct rollback_channel_message {
   uint32_t struct_size;   ///< The size of this struct.

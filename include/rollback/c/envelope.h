@@ -18,6 +18,14 @@ rollback_result ROLLBACK_CALL rollback_identity_generate(char* text, uint32_t ca
 rollback_result ROLLBACK_CALL rollback_identity_get_public_key(const char* identity, char* text,
                                                                uint32_t capacity);
 
+/// Writes the public key for the 64 bytes that rollback_public_key_to_bytes() gave.
+rollback_result ROLLBACK_CALL rollback_public_key_from_bytes(const void* bytes, uint32_t size,
+                                                             char* text, uint32_t capacity);
+
+/// Writes the X25519 key, then the Ed25519 key. `size` must be 64.
+rollback_result ROLLBACK_CALL rollback_public_key_to_bytes(const char* public_key, void* bytes,
+                                                           uint32_t size);
+
 /// Writes a new pair key, "rbpair1-...": the secret that two peers share. Keep it out of logs.
 rollback_result ROLLBACK_CALL rollback_pair_key_generate(char* text, uint32_t capacity);
 

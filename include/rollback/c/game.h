@@ -21,6 +21,10 @@ typedef struct rollback_checksum {
 rollback_result ROLLBACK_CALL rollback_checksum_of(const void* state, uint32_t size,
                                                    rollback_checksum* checksum);
 
+/// Writes 32 hex digits, most significant first.
+rollback_result ROLLBACK_CALL rollback_checksum_to_text(const rollback_checksum* checksum,
+                                                        char* text, uint32_t capacity);
+
 /// Where a player's input for a frame came from.
 enum {
   ROLLBACK_INPUT_CONFIRMED = 0,  ///< It is what the player pressed.
@@ -42,7 +46,7 @@ typedef struct rollback_step {
   uint32_t padding;  ///< Not used.
 } rollback_step;
 
-/// Collects the names of a state's fields. It lives for one call of rollback_game::describe.
+/// The names of a state's fields. The one that rollback_game::describe gets lives for that call.
 typedef struct rollback_description rollback_description;
 
 /// How to read a field's bytes.
@@ -58,6 +62,10 @@ enum {
 rollback_result ROLLBACK_CALL rollback_description_add(rollback_description* description,
                                                        const char* name, uint32_t offset,
                                                        uint32_t size, int32_t kind, uint32_t count);
+
+/// Says in which byte order the state's values are. Without this call, in that of this machine.
+rollback_result ROLLBACK_CALL rollback_description_set_big_endian(rollback_description* description,
+                                                                  int32_t big_endian);
 
 /// The simulation that a session drives. The first three callbacks are required.
 typedef struct rollback_game {

@@ -68,6 +68,10 @@ rollback_result ROLLBACK_CALL rollback_memory_mark(rollback_memory* memory, cons
 /// returns null and `block` stays. Shrinking never fails.
 void* ROLLBACK_CALL rollback_memory_reallocate(rollback_memory* memory, void* block, uint64_t size);
 
+/// Gives the bytes in the heap's blocks, with 8 to 23 more for each.
+rollback_result ROLLBACK_CALL rollback_memory_get_heap_used(const rollback_memory* memory,
+                                                            uint32_t* size);
+
 #ifdef __cplusplus
 }
 #endif

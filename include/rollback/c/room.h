@@ -24,6 +24,7 @@ typedef struct rollback_room_config {
   /// member off before a longer `disconnect_timeout_ns`.
   int64_t timeout_ns;
   const rollback_channel_config* channel;  ///< May be null. Its clock serves the whole room.
+  const char* ticket;  ///< "rbticket1-...", for a relay that asks for one, or null.
 } rollback_room_config;
 
 /// Sets the defaults. `struct_size` is `sizeof *config`.
@@ -111,6 +112,7 @@ typedef struct rollback_relay_config {
   uint64_t room;           ///< Whoever knows it can enter, so pick it at random.
   int64_t timeout_ns;      ///< How long the relay may fail to answer [10 s].
   rollback_clock* clock;   ///< May be null.
+  const char* ticket;      ///< "rbticket1-...", for a relay that asks for one, or null.
 } rollback_relay_config;
 
 /// Sets the defaults. `struct_size` is `sizeof *config`.

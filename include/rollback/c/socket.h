@@ -17,8 +17,8 @@ typedef struct rollback_socket rollback_socket;
 /// Gives up the handle, which may be null. The socket closes when its last user has gone too.
 void ROLLBACK_CALL rollback_socket_destroy(rollback_socket* socket);
 
-/// Runs an envelope, channel, relay socket or room, and all below it, while no session is reading
-/// it. Call it every frame on the outermost one. Other sockets have nothing to do.
+/// Runs a socket, and all below it, while no session is reading it. Call it every frame on the
+/// outermost one. UDP, ENet and simulated sockets have nothing to do.
 rollback_result ROLLBACK_CALL rollback_socket_poll(rollback_socket* socket);
 
 /// For a relay socket or room: ROLLBACK_NOTHING while connecting, ROLLBACK_OK in the room, or an
@@ -30,12 +30,32 @@ rollback_result ROLLBACK_CALL rollback_socket_get_status(const rollback_socket* 
 rollback_result ROLLBACK_CALL rollback_socket_get_send_status(const rollback_socket* socket,
                                                               const rollback_address* to);
 
-/// Gives the address of a UDP socket, or ours in a room or at a relay, once we are in.
+/// Gives the address of a UDP socket or of one that listens, or ours in a room or at a relay.
+/// Returns ROLLBACK_NOTHING while there is none.
 rollback_result ROLLBACK_CALL rollback_socket_get_local_address(const rollback_socket* socket,
                                                                 rollback_address* address);
 
-/// A transport of your own, which moves whole datagrams and never blocks. The first two callbacks
-/// are required.
+/// What a transport's own library has measured on one connection. A figure that it does not know is
+/// -1.
+typedef struct rollback_transport_stats {
+  uint32_t struct_size;   ///< The size of this struct.
+  uint32_t padding;       ///< Not used.
+  int64_t round_trip_ns;  ///< Smoothed.
+  double loss;            ///< The share of our packets that was lost, 0 to 1.
+  int64_t queued_bytes;   ///< Accepted for sending, but not yet sent.
+} rollback_transport_stats;
+
+/// Gives those figures for the connection that carries datagrams to `to`, through any wrappers.
+rollback_result ROLLBACK_CALL rollback_socket_get_transport_stats(const rollback_socket* socket,
+                                                                  const rollback_address* to,
+                                                                  rollback_transport_stats* stats);
+
+/// Takes one datagram or, if `bulk` is set, bulk data that a socket split and has put together.
+typedef void(ROLLBACK_CALL* rollback_deliver_fn)(void* user, const rollback_address* from,
+                                                 const void* bytes, uint32_t size, int32_t bulk);
+
+/// A transport of your own, which moves whole datagrams and never blocks. It needs `send_to`, and
+/// one of `receive` and `receive_batch`.
 typedef struct rollback_transport {
   uint32_t struct_size;        ///< The size of this struct.
   uint32_t max_datagram_size;  ///< The most bytes to send at once, up to 65,535. With 0, 1,200.
@@ -58,6 +78,35 @@ typedef struct rollback_transport {
 
   /// Called last, once the handle and every user of the socket have been destroyed.
   rollback_release_fn release;
+
+  /// Replaces `receive`, and suits a wrapper: reads at most `max_attempts` times, and passes each
+  /// datagram to `deliver`, with `sink` as its first argument. Both live for this call only.
+  void(ROLLBACK_CALL* receive_batch)(void* user, uint32_t max_attempts, rollback_deliver_fn deliver,
+                                     void* sink);
+
+  /// Replaces `max_datagram_size`, where that depends on the peer or changes.
+  uint32_t(ROLLBACK_CALL* get_max_datagram_size)(void* user, const rollback_address* to);
+
+  /// Returns 1 if `address` is known to be this socket's own.
+  int32_t(ROLLBACK_CALL* is_own_address)(void* user, const rollback_address* address);
+
+  /// Returns why the last datagram to `to` did not leave this machine, which is copied, or null.
+  const char*(ROLLBACK_CALL* get_send_failure)(void* user, const rollback_address* to);
+
+  /// Returns the most bytes that `send_bulk` takes. Null: 0, for a socket that cannot split them.
+  uint32_t(ROLLBACK_CALL* get_max_bulk_size)(void* user, const rollback_address* to);
+
+  /// Sends bytes that may not fit a datagram. The session repeats the call until it has an answer,
+  /// so skip what is still on its way. Null: `send_to`.
+  void(ROLLBACK_CALL* send_bulk)(void* user, const rollback_address* to, const void* bulk,
+                                 uint32_t size);
+
+  /// Sets the figures that it knows. `stats` comes with its `struct_size`, and each figure at -1.
+  void(ROLLBACK_CALL* get_stats)(void* user, const rollback_address* to,
+                                 rollback_transport_stats* stats);
+
+  /// Called by rollback_socket_poll() on this socket. A wrapper polls the socket below it.
+  void(ROLLBACK_CALL* poll)(void* user);
 } rollback_transport;
 
 /// Makes a socket of a transport. If this fails, `release` is not called.
@@ -70,6 +119,16 @@ rollback_result ROLLBACK_CALL rollback_udp_bind(uint32_t port, rollback_socket**
 /// Binds one address, and reaches peers of its IP family only.
 rollback_result ROLLBACK_CALL rollback_udp_bind_address(const rollback_address* local,
                                                         rollback_socket** socket);
+
+/// The same, with large buffers, for a server with up to `max_peers` peers, 1 to 262,144. On Linux
+/// it sends in batches: a datagram may wait for a flush, and a failure shows only in the totals.
+rollback_result ROLLBACK_CALL rollback_udp_bind_server(const rollback_address* local,
+                                                       uint32_t max_peers,
+                                                       rollback_socket** socket);
+
+/// For a server's loop: blocks until there is something to read, for `timeout_ns` or a minute at
+/// most.
+rollback_result ROLLBACK_CALL rollback_udp_wait(rollback_socket* socket, int64_t timeout_ns);
 
 /// Totals for a UDP socket. None of these faults harms it.
 typedef struct rollback_udp_stats {
@@ -170,6 +229,25 @@ typedef struct rollback_network_stats {
 /// Gives the totals over all sockets.
 rollback_result ROLLBACK_CALL rollback_network_get_stats(const rollback_network* network,
                                                          rollback_network_stats* stats);
+
+/// Wraps `inner`, to give its outgoing datagrams a bad network. Wrap both ends for a round trip.
+/// The link is perfect until it gets conditions. `config` and `clock` may be null.
+rollback_result ROLLBACK_CALL rollback_impaired_create(const rollback_network_config* config,
+                                                       rollback_socket* inner,
+                                                       rollback_clock* clock,
+                                                       rollback_socket** socket);
+
+/// Sets the conditions for datagrams sent from now on.
+rollback_result ROLLBACK_CALL rollback_impaired_set_conditions(
+    rollback_socket* socket, const rollback_link_conditions* conditions);
+
+/// Puts other traffic, which takes `time_ns` to send, in the uplink queue. It needs a `bandwidth`.
+rollback_result ROLLBACK_CALL rollback_impaired_add_traffic(rollback_socket* socket,
+                                                            int64_t time_ns);
+
+/// Gives the totals since creation.
+rollback_result ROLLBACK_CALL rollback_impaired_get_stats(const rollback_socket* socket,
+                                                          rollback_network_stats* stats);
 
 #ifdef __cplusplus
 }
