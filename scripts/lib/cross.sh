@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154  # setup.sh sets $root.
-# Sourced by scripts/portability: gives each system a folder of dependencies.
+# Sourced by scripts/portability and scripts/c-library: gives each system a folder of dependencies.
 
 work=$root/build/portability
 
@@ -15,22 +15,46 @@ add_core_dependencies() {
   copy_into "$1/include" /usr/include/xxhash.h /usr/include/doctest
   copy_into "$1/lib/cmake" /usr/lib/cmake/doctest
   sed -i "s#\"/usr\"#\"$1\"#" "$1/lib/cmake/doctest/doctestTargets.cmake"
-  "$3" -O1 -fPIC -DXXH_STATIC_LINKING_ONLY -DXXH_IMPLEMENTATION -c -x c "$1/include/xxhash.h" \
+  "$3" -O2 -fPIC -DXXH_STATIC_LINKING_ONLY -DXXH_IMPLEMENTATION -c -x c "$1/include/xxhash.h" \
     -o "$1/xxhash.o"
   "$2-ar" rcs "$1/lib/libxxhash.a" "$1/xxhash.o"
 }
 
+# fetch_debian_source PACKAGE FOLDER unpacks it there, with Debian's security patches. It has its own
+# list of sources, so the system's stays as it is.
+fetch_debian_source() {
+  local mirror options=(-qq -o "Dir::Etc::SourceList=$2/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$2/lists" -o "Dir::Cache=$2/cache" -o "APT::Sandbox::User=$(id -un)")
+  need dpkg-source dpkg-dev
+  # shellcheck disable=SC2016  # apt fills in these fields.
+  mirror=$(apt-get indextargets --format '$(REPO_URI) $(RELEASE)' 'Label: Debian' 'Identifier: Packages' | sed -n 1p)
+  [ -n "$mirror" ] || fail "apt knows no mirror of Debian. Run apt-get update."
+  mkdir -p "$2/lists/partial"
+  echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror main" >"$2/sources.list"
+  apt-get "${options[@]}" update
+  (cd "$2" && quietly apt-get "${options[@]}" source "$1")
+}
+
+# A static libsodium, which Debian has only for Linux. It is the portable C code, without SIMD.
+build_windows_sodium() (
+  fetch_debian_source libsodium "$1/source"
+  cd "$1"/source/libsodium-*/src/libsodium || exit
+  cp ../../builds/msvc/version.h include/sodium
+  find . -name '*.c' -print0 | xargs -0 -n 16 -P "$jobs" x86_64-w64-mingw32-gcc-posix -c -O2 -w \
+    -fno-strict-aliasing -fno-strict-overflow -Iinclude/sodium -DCONFIGURED=1 -DSODIUM_STATIC \
+    -DNATIVE_LITTLE_ENDIAN -DHAVE_{TI_MODE,INLINE_ASM,C_VARARRAYS,ATOMIC_OPS,GCC_MEMORY_FENCES}=1
+  copy_into "$1/include" include/sodium include/sodium.h
+  mkdir -p "$1/lib"
+  x86_64-w64-mingw32-ar rcs "$1/lib/libsodium.a" ./*.o
+  rm -rf "$1/source"
+)
+
 add_windows_sodium() {
-  local sodium=${ROLLBACK_WINDOWS_SODIUM:-}
-  if [ -z "$sodium" ]; then
-    command -v micromamba >/dev/null || fail "The Windows build needs a libsodium for Windows.
-Install micromamba, which gets it from conda-forge. Or set ROLLBACK_WINDOWS_SODIUM to a folder
-that holds its include, lib and bin folders."
-    micromamba create --quiet --yes --prefix "$1/conda" --platform win-64 --no-deps \
-      --override-channels --channel conda-forge libsodium
-    sodium=$1/conda/Library
+  if [ -n "${ROLLBACK_WINDOWS_SODIUM:-}" ]; then
+    copy_into "$1" "$ROLLBACK_WINDOWS_SODIUM"/{include,lib,bin}
+  else
+    build_windows_sodium "$1"
   fi
-  copy_into "$1" "$sodium/include" "$sodium/lib" "$sodium/bin"
 }
 
 # prepare_dependencies SYSTEM fills $work/SYSTEM-dependencies, once.
