@@ -79,7 +79,24 @@ void add_relay(CLI::App& app, int& status) {
       ->check(CLI::Range(0U, 86400U))
       ->type_name("N")
       ->capture_default_str();
-  command->callback([&status, options, key, metrics] {
+  CLI::Option* websocket =
+      command->add_option("--websocket")
+          ->description("Serve browsers too, without TLS; a port alone is on loopback")
+          ->type_name("[IP:]PORT");
+  command
+      ->add_option("--allow-origin", options->allowed_origins,
+                   "A site whose pages may connect, or any; without it, only localhost")
+      ->type_name("ORIGIN")
+      ->needs(websocket);
+  command
+      ->add_option("--trusted-proxy", options->trusted_proxies,
+                   "Believe the X-Forwarded-For header from this address")
+      ->type_name("IP")
+      ->needs(websocket);
+  command->callback([&status, options, key, metrics, websocket] {
+    if (websocket->count() > 0) {
+      options->websocket = websocket->results().front();
+    }
     if (key->count() > 0) {
       options->ticket_key_file = path_of(key);
     }

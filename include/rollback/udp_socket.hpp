@@ -63,6 +63,10 @@ public:
   /// it sooner. It is for a server's loop; a game has its frames to wait for.
   void wait(Duration timeout) noexcept;
 
+  /// The system's descriptor or SOCKET, for a server that waits in a loop of its own. Do not read
+  /// or close it. After a receive that used all of its attempts, receive again before waiting.
+  [[nodiscard]] std::intptr_t native_handle() noexcept;
+
   void flush() noexcept override;
   void send_to(const Address& to, Bytes datagram) noexcept override;
   void receive(std::size_t max_attempts, DatagramSink& sink) noexcept override;

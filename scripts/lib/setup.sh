@@ -80,7 +80,7 @@ install_dependencies() {
   if command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; then
     apt_install g++ cmake ninja-build libsodium-dev libasio-dev libxxhash-dev doctest-dev \
       libbenchmark-dev libcli11-dev libutfcpp-dev nlohmann-json3-dev libnice-dev libenet-dev \
-      libzstd-dev liblua5.4-dev libmicrohttpd-dev ${window_package:+"$window_package"}
+      libzstd-dev liblua5.4-dev libmicrohttpd-dev libwebsockets-dev ${window_package:+"$window_package"}
   elif ! command -v cmake >/dev/null; then
     echo "Missing: cmake." >&2
     print_install_commands

@@ -29,6 +29,10 @@ Address ip_of(const Address& address) noexcept {
   if (address.kind() == Address::Kind::ipv4) {
     return Address::from_ipv4({ip[0], ip[1], ip[2], ip[3]}, 0);
   }
+  // 6to4 gives an IPv4 address a whole /48.
+  if (address.kind() == Address::Kind::ipv6 && ip[0] == 0x20 && ip[1] == 0x02) {
+    return Address::from_ipv4({ip[2], ip[3], ip[4], ip[5]}, 0);
+  }
   if (address.kind() == Address::Kind::ipv6) {
     std::array<std::uint8_t, 16> prefix{};
     std::ranges::copy(ip.first(8), prefix.begin());

@@ -241,6 +241,10 @@ public:
     return {Reading::Outcome::datagram, to_address(from), Bytes(buffer_).first(size), called};
   }
 
+  [[nodiscard]] std::intptr_t native_handle() noexcept override {
+    return static_cast<std::intptr_t>(socket_.native_handle());
+  }
+
   void wait(Duration timeout) noexcept override {
 #ifdef __linux__
     if (batches_ != nullptr && batches_->has_unread()) {

@@ -50,6 +50,7 @@ public:
   virtual Reading read() noexcept = 0;
 
   virtual void wait(Duration timeout) noexcept = 0;
+  [[nodiscard]] virtual std::intptr_t native_handle() noexcept { return -1; }
 };
 
 // `local` is an IP address.

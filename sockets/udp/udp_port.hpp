@@ -27,6 +27,7 @@ public:
 
   // Blocks until there is something to read. A signal may end it sooner.
   void wait(Duration timeout) noexcept { system_->wait(timeout); }
+  [[nodiscard]] std::intptr_t native_handle() noexcept { return system_->native_handle(); }
 
   void set_membership(const Address& group, bool member) noexcept {
     system_->set_membership(group, member);

@@ -73,6 +73,10 @@ void UdpSocket::wait(Duration timeout) noexcept {
       std::clamp<Duration>(timeout, Duration::zero(), std::chrono::minutes(1))));
 }
 
+std::intptr_t UdpSocket::native_handle() noexcept {
+  return impl_->native_handle();
+}
+
 void UdpSocket::flush() noexcept {
   impl_->flush();
 }

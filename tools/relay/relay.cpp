@@ -4,6 +4,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -42,16 +43,20 @@ Result<Address> address_to_listen_on(const std::string& text, std::string_view f
   return local;
 }
 
+// A port alone is on loopback.
+Result<Address> address_or_port(const std::string& text, std::string_view flag) {
+  const bool port_alone = text.find_first_not_of("0123456789") == std::string::npos;
+  return address_to_listen_on(port_alone ? "127.0.0.1:" + text : text, flag);
+}
+
 class RelayService {
 public:
-  RelayService(const RelayOptions& options, RelayServer& server, UdpSocket& socket)
-      : options_(options), server_(server), socket_(socket) {}
+  RelayService(const RelayOptions& options, RelayServer& server, UdpSocket& socket,
+               WebSocketServer* pages)
+      : options_(options), server_(server), socket_(socket), pages_(pages) {}
 
-  // A port alone is on loopback.
   Result<Address> serve_metrics(const std::string& where) {
-    const bool port_alone = where.find_first_not_of("0123456789") == std::string::npos;
-    const Result<Address> local =
-        address_to_listen_on(port_alone ? "127.0.0.1:" + where : where, "--metrics");
+    const Result<Address> local = address_or_port(where, "--metrics");
     if (!local) {
       return local.error();
     }
@@ -67,9 +72,14 @@ public:
     // Neither a flood nor the wait holds up a signal for long.
     constexpr std::size_t batch = 256;
     const Duration longest_wait = http_ != nullptr ? http_period : std::chrono::milliseconds(200);
+    const std::function<void()> poll = [&] { server_.poll(batch); };
     while (!is_done()) {
-      socket_.wait(longest_wait);
-      server_.poll(batch);
+      if (pages_ != nullptr) {
+        pages_->serve(poll);
+      } else {
+        socket_.wait(longest_wait);
+        poll();
+      }
       poll_http_if_due();
     }
   }
@@ -100,7 +110,8 @@ private:
   [[nodiscard]] HttpServer::Page page(std::string_view path) const {
     const bool draining = drain_end_.has_value();
     if (path == "/metrics") {
-      return {200, relay_metrics(server_.stats(), socket_.stats(), options_.limits, draining)};
+      return {200, relay_metrics(server_.stats(), socket_.stats(), options_.limits, draining) +
+                       (pages_ != nullptr ? websocket_metrics(pages_->stats()) : "")};
     }
     if (path == "/health") {
       return draining ? HttpServer::Page{503, "draining\n"} : HttpServer::Page{200, "ok\n"};
@@ -111,12 +122,32 @@ private:
   const RelayOptions& options_;
   RelayServer& server_;
   UdpSocket& socket_;
+  WebSocketServer* pages_;
   std::unique_ptr<HttpServer> http_;
   Duration http_due_ = Duration::min();
   std::optional<Duration> drain_end_;
 };
 
-Result<RelayServer> create_server(const RelayOptions& options, UdpSocket& socket) {
+// Null if it was not asked for.
+Result<std::unique_ptr<WebSocketServer>> listen_for_pages(const RelayOptions& options,
+                                                          UdpSocket& udp) {
+  if (!options.websocket) {
+    return std::unique_ptr<WebSocketServer>();
+  }
+  const Result<Address> local = address_or_port(*options.websocket, "--websocket");
+  const Result<WebSocketRules> rules =
+      WebSocketRules::read(options.allowed_origins, options.trusted_proxies);
+  if (!local || !rules) {
+    return local ? rules.error() : local.error();
+  }
+  auto pages = WebSocketServer::listen(*local, *rules, options.limits, udp);
+  if (!pages) {
+    return Error(pages.error().code(), "--websocket: ", pages.error().message());
+  }
+  return pages;
+}
+
+Result<RelayServer> create_server(const RelayOptions& options, NonBlockingSocket& socket) {
   const Result<std::string> key =
       options.ticket_key_file ? read_ticket_key(*options.ticket_key_file) : std::string();
   if (!key) {
@@ -139,11 +170,16 @@ int relay(const RelayOptions& options) {
     return fail("cannot listen on " + local->to_string() + ": " +
                 std::string(socket.error().message()));
   }
-  Result<RelayServer> server = create_server(options, *socket);
+  const Result<std::unique_ptr<WebSocketServer>> pages = listen_for_pages(options, *socket);
+  if (!pages) {
+    return fail(pages.error().message());
+  }
+  Result<RelayServer> server =
+      *pages ? create_server(options, **pages) : create_server(options, *socket);
   if (!server) {
     return fail(server.error().message());
   }
-  RelayService service(options, *server, *socket);
+  RelayService service(options, *server, *socket, pages->get());
   std::string addresses = "listening on " + socket->local_address().to_string() + "\n";
   if (options.metrics) {
     const Result<Address> metrics = service.serve_metrics(*options.metrics);
@@ -151,6 +187,9 @@ int relay(const RelayOptions& options) {
       return fail(metrics.error().message());
     }
     addresses += "metrics on " + metrics->to_string() + "\n";
+  }
+  if (*pages) {
+    addresses += "websocket on " + (*pages)->local_address().to_string() + "\n";
   }
 
   // Before the address is printed, since whoever reads it may signal at once.

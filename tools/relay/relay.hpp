@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <rollback/relay_server.hpp>
 
@@ -44,6 +45,9 @@ struct RelayOptions {
   std::optional<std::filesystem::path> ticket_key_file;
   std::optional<std::string> metrics;
   std::uint32_t drain_seconds = 0;
+  std::optional<std::string> websocket;
+  std::vector<std::string> allowed_origins;
+  std::vector<std::string> trusted_proxies;
 };
 
 // Serves until SIGTERM or SIGINT, and returns an exit status.

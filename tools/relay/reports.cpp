@@ -64,4 +64,13 @@ std::string relay_metrics(const RelayServerStats& stats, const UdpStats& udp,
   return text;
 }
 
+std::string websocket_metrics(const WebSocketStats& stats) {
+  std::string text;
+  append_metrics(text, "gauge", {{"websocket_connections", "open WebSockets", stats.connections}});
+  append_metrics(text, "counter",
+                 {{"websocket_refused_total", "WebSockets refused", stats.refused},
+                  {"websocket_dropped_total", "dropped, slow reader", stats.dropped}});
+  return text;
+}
+
 }  // namespace rollback::tool

@@ -8,6 +8,14 @@ if(TARGET rollback_tool AND TARGET rollback::udp)
   target_compile_definitions(relay_tests PRIVATE "ROLLBACK_TOOL=\"$<TARGET_FILE:rollback_tool>\"")
   target_compile_definitions(relay_tests
     PRIVATE $<$<BOOL:$<TARGET_PROPERTY:rollback_tool,ROLLBACK_HAS_METRICS>>:ROLLBACK_HAS_METRICS>)
+  get_target_property(has_websocket rollback_tool ROLLBACK_HAS_WEBSOCKET)
+  # The system's Python comes first, as it has the system's packages.
+  find_program(ROLLBACK_SYSTEM_PYTHON python3 HINTS /usr/bin)
+  if(has_websocket AND ROLLBACK_SYSTEM_PYTHON)
+    add_test(NAME relay_websocket COMMAND "${ROLLBACK_SYSTEM_PYTHON}"
+      "${CMAKE_CURRENT_SOURCE_DIR}/websocket_test.py" "$<TARGET_FILE:rollback_tool>")
+    set_tests_properties(relay_websocket PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
+  endif()
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     target_sources(relay_tests PRIVATE ipv6_only_test.cpp)
     add_test(NAME relay_ipv6_only COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/ipv6_only.sh"
