@@ -114,6 +114,17 @@ configure() {
 # Builds the named targets, or all of them, into $bin.
 build_targets() {
   install_dependencies
-  configure
-  cmake --build "$build" --config Release --parallel "$jobs" ${1:+--target "$@"}
+  mkdir -p "$build"
+  {
+    # Scripts that run side by side take turns here. macOS and Windows have no flock.
+    ! command -v flock >/dev/null || flock 9
+    configure && cmake --build "$build" --config Release --parallel "$jobs" ${1:+--target "$@"}
+  } 9>"$build/lock"
+}
+
+# configure_sanitize OPTION... prepares build/sanitize, for the sanitizers and the fuzzers.
+configure_sanitize() {
+  install_dependencies
+  ! command -v apt-get >/dev/null || apt_install clang-19 libclang-rt-19-dev llvm-19
+  cmake -S "$root" --preset sanitize -G Ninja --log-level=WARNING "$@"
 }
