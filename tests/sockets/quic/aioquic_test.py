@@ -176,10 +176,10 @@ class Meeting:
             self.test.assertLess(time.monotonic(), deadline, (self.states, self.end))
             if self.quic is not None:
                 self.run_aioquic()
-            ready = select.select([self.udp, self.output], [], [], 0.005)[0]
-            if self.udp in ready:
+            ready = select.select([self.udp.fileno(), self.output.fileno()], [], [], 0.005)[0]
+            if self.udp.fileno() in ready:
                 self.take_packet()
-            if self.output in ready:
+            if self.output.fileno() in ready:
                 self.states.append(self.read_line())
 
     def expect(self, words: str) -> str:
