@@ -3,6 +3,7 @@
 usage: websocket_test.py ROLLBACK [unittest's arguments]
 """
 
+import contextlib
 import os
 import shutil
 import socket
@@ -36,7 +37,9 @@ class Member:
 
     def enter(self, kind, room, ticket=b""):
         """The type of the relay's answer, and the number in it."""
-        request = bytes([kind]) + b"RLY" + struct.pack("<I", 2) + self.token + struct.pack("<Q", room)
+        request = (
+            bytes([kind]) + b"RLY" + struct.pack("<I", 2) + self.token + struct.pack("<Q", room)
+        )
         self.send(request + bytes(8))
         self.send(request + self.receive()[16:] + ticket)
         answer = self.receive()
@@ -71,7 +74,11 @@ class WebSocketTest(unittest.TestCase):
 
     def connect(self, **options):
         link = websocket.create_connection(
-            self.url, timeout=30, subprotocols=["rollback-relay"], http_no_proxy=["127.0.0.1"], **options
+            self.url,
+            timeout=30,
+            subprotocols=["rollback-relay"],
+            http_no_proxy=["127.0.0.1"],
+            **options,
         )
         self.addCleanup(link.shutdown)
         return link
@@ -92,14 +99,14 @@ class WebSocketTest(unittest.TestCase):
     def metric(self, name):
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with opener.open(f"http://127.0.0.1:{self.ports['metrics']}/metrics") as page:
-            rows = dict(line.split() for line in page.read().decode().splitlines() if line[0] != "#")
+            rows = dict(
+                line.split() for line in page.read().decode().splitlines() if line[0] != "#"
+            )
         return int(rows["rollback_relay_" + name])
 
     def assert_closed(self, link):
-        try:
+        with contextlib.suppress(websocket.WebSocketConnectionClosedException, ConnectionError):
             self.assertEqual(link.recv(), "")
-        except (websocket.WebSocketConnectionClosedException, ConnectionError):
-            pass
 
     def test_pages_and_native_games_share_a_room(self):
         self.start()
@@ -109,8 +116,12 @@ class WebSocketTest(unittest.TestCase):
         host.send(host.packet_for(2, bytes(1184)))
         self.assertEqual(len(guest.receive()), 1200)
         packet = guest.packet_for(1, b"in two frames")
-        guest.link.send_frame(websocket.ABNF.create_frame(packet[:20], websocket.ABNF.OPCODE_BINARY, 0))
-        guest.link.send_frame(websocket.ABNF.create_frame(packet[20:], websocket.ABNF.OPCODE_CONT, 1))
+        guest.link.send_frame(
+            websocket.ABNF.create_frame(packet[:20], websocket.ABNF.OPCODE_BINARY, 0)
+        )
+        guest.link.send_frame(
+            websocket.ABNF.create_frame(packet[20:], websocket.ABNF.OPCODE_CONT, 1)
+        )
         self.assertEqual(host.receive()[16:], b"in two frames")
         self.assertEqual(self.metric("forwarded_datagrams_total"), 2)
         self.assertEqual(self.metric("websocket_connections"), 1)
@@ -132,7 +143,12 @@ class WebSocketTest(unittest.TestCase):
         self.assertRaises(REFUSED, self.connect, origin="http://localhost.example")
         self.start("--allow-origin", " HTTPS://Game.example:443/ ")
         self.connect(origin="https://game.example")
-        for origin in ("https://game.example.net", "http://game.example", "http://localhost", "null"):
+        for origin in (
+            "https://game.example.net",
+            "http://game.example",
+            "http://localhost",
+            "null",
+        ):
             self.assertRaises(REFUSED, self.connect, origin=origin)
         self.assertEqual(self.metric("websocket_refused_total"), 4)
         self.start("--allow-origin", "any")
@@ -154,7 +170,9 @@ class WebSocketTest(unittest.TestCase):
         key = folder / "key"
         key.write_text("a key for the tests, and for no other use\n")
         self.start("--ticket-key-file", str(key))
-        ticket = subprocess.check_output([TOOL, "ticket", "--key-file", key, "--player", "1"], text=True)
+        ticket = subprocess.check_output(
+            [TOOL, "ticket", "--key-file", key, "--player", "1"], text=True
+        )
         self.assertEqual(self.page().enter(CREATE, 7), (REFUSAL, 8))
         self.assertEqual(self.page().enter(CREATE, 7, bytes.fromhex(ticket[10:])), (WELCOME, 1))
 
@@ -196,14 +214,18 @@ class WebSocketTest(unittest.TestCase):
             (["--allow-origin", "any"], "--websocket"),
         ):
             command = [TOOL, "relay", "--listen", "127.0.0.1:0", *flags]
-            result = subprocess.run(command, capture_output=True, text=True, timeout=30, check=False)
+            result = subprocess.run(
+                command, capture_output=True, text=True, timeout=30, check=False
+            )
             self.assertNotEqual(result.returncode, 0)
             self.assertIn(cause, result.stderr)
 
     def start_nginx(self):
         """With the manual's own configuration. Returns its certificate."""
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        certify = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=relay"
+        certify = (
+            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=relay"
+        )
         names = "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
         subprocess.run(f"{certify} {names}".split(), cwd=folder, check=True, capture_output=True)
         with socket.create_server(("127.0.0.1", 0)) as spare:
@@ -211,12 +233,19 @@ class WebSocketTest(unittest.TestCase):
         manual = (Path(__file__).parents[3] / "docs/relay.md").read_text()
         server = manual.split("```nginx")[1].split("```")[0]
         server = server.replace("listen 443", f"listen 127.0.0.1:{port}")
-        server = server.replace("7501", str(self.ports["websocket"])).replace("/etc/ssl/relay", str(folder))
-        scratch = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-        (folder / "nginx.conf").write_text(
-            f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {scratch} {server} }}"
+        server = server.replace("7501", str(self.ports["websocket"])).replace(
+            "/etc/ssl/relay", str(folder)
         )
-        self.addCleanup(self.stop, subprocess.Popen(["nginx", "-p", folder, "-e", "log", "-c", "nginx.conf"]))
+        scratch = "".join(
+            f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
+        (folder / "nginx.conf").write_text(
+            "daemon off; master_process off; pid pid; events {}"
+            f"http {{ access_log off; {scratch} {server} }}"
+        )
+        self.addCleanup(
+            self.stop, subprocess.Popen(["nginx", "-p", folder, "-e", "log", "-c", "nginx.conf"])
+        )
         self.assertTrue(eventually((folder / "pid").exists))
         self.url = f"wss://127.0.0.1:{port}/relay"
         return folder / "cert.pem"
