@@ -72,7 +72,8 @@ TEST_CASE("a wrapper that forwards only send_to, receive and max_bulk_size carri
                       .disconnect_timeout = 1s,
                       .on_disconnect = OnDisconnect::continue_without,
                       .save_interval = 8,
-                      .hot_join = HotJoinMode::on};
+                      .hot_join = HotJoinMode::on,
+                      .protocol = Protocol::v2};
   DatagramWrapper host_socket(*lobby[0].channel);
   DatagramWrapper guest_socket(*lobby[1].channel);
   const Seat host(lobby, 0, config, false, &host_socket);

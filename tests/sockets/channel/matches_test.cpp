@@ -88,7 +88,8 @@ TEST_CASE("a hot-join carries a state of 1 MiB once, over 1,200-byte datagrams a
                         .stall_timeout = 2s,
                         .on_disconnect = OnDisconnect::continue_without,
                         .save_interval = 8,
-                        .hot_join = HotJoinMode::on};
+                        .hot_join = HotJoinMode::on,
+                        .protocol = Protocol::v2};
     std::deque<Seat> seats;
     for (std::size_t slot = 0; slot < machines; ++slot) {
       seats.emplace_back(lobby, slot, config);
@@ -126,10 +127,15 @@ TEST_CASE("a hot-join carries a state of 1 MiB once, over 1,200-byte datagrams a
 
 TEST_CASE("a state that the channel was not sized for is refused, with the remedy") {
   Lobby lobby({}, {.max_state_size = 20'000});
-  Config config{.input_size = 1, .max_state_size = 40'000, .hot_join = HotJoinMode::on};
+  Config config{.input_size = 1,
+                .max_state_size = 40'000,
+                .hot_join = HotJoinMode::on,
+                .protocol = Protocol::v2};
   const std::array players{Player::local(), Player::remote(lobby[1].address)};
   CHECK(fails_with(P2PSession::create(config, players, *lobby[0].channel),
                    ErrorCode::invalid_config, "ChannelConfig::max_state_size"));
+  config.protocol = Protocol::automatic;  // The native protocol moves states by itself.
+  CHECK(P2PSession::create(config, players, *lobby[0].channel));
   lobby[0].channel->send_to(lobby[1].address, noise(40'000, 0));
   CHECK(lobby[0].channel->stats().oversize == 1);
 }
