@@ -22,6 +22,8 @@ ngtcp2_settings settings_for(const Endpoint& endpoint, const ProvenCall* call) n
   ngtcp2_settings settings;
   ngtcp2_settings_default(&settings);
   settings.initial_ts = endpoint.timestamp();
+  // CUBIC takes wifi's random loss for congestion, and shrinks the window below what a match needs.
+  settings.cc_algo = NGTCP2_CC_ALGO_BBR;
   // With the default, a lost first packet costs a second.
   settings.initial_rtt = 100 * NGTCP2_MILLISECONDS;
   // This leaves path MTU discovery nothing to find. With `no_pmtud`, ngtcp2 1.11 fails an assertion

@@ -1,5 +1,6 @@
 rollback_add_test(quic connection_test.cpp datagrams_test.cpp strangers_test.cpp)
-target_link_libraries(quic_tests PRIVATE rollback::quic rollback::udp)
+find_package(RollbackNgtcp2 QUIET)
+target_link_libraries(quic_tests PRIVATE rollback::quic rollback::udp RollbackNgtcp2::RollbackNgtcp2)
 
 rollback_add_program(quic_echo echo.cpp)
 rollback_use_internals(quic_echo)

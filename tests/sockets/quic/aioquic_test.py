@@ -14,6 +14,7 @@ import unittest
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any
+from unittest import mock
 
 try:
     from aioquic.buffer import Buffer
@@ -49,6 +50,7 @@ class Party:
         *,
         days_left: int = 1,
         only_server: bool = False,
+        padding: int = 0,
         key: rsa.RSAPrivateKey | None = None,
     ) -> None:
         self.key: Any = key or ec.generate_private_key(ec.SECP256R1())
@@ -66,6 +68,9 @@ class Party:
             .add_extension(x509.BasicConstraints(ca=issuer is None, path_length=None), True)
             .add_extension(x509.SubjectAlternativeName([x509.DNSName(name)]), False)
         )
+        if padding:
+            filler = x509.UnrecognizedExtension(x509.ObjectIdentifier("2.999"), bytes(padding))
+            builder = builder.add_extension(filler, False)
         if only_server:
             purpose = x509.ExtendedKeyUsage([x509.oid.ExtendedKeyUsageOID.SERVER_AUTH])
             builder = builder.add_extension(purpose, False)
@@ -286,6 +291,12 @@ class Interoperation(unittest.TestCase):
                     self.assertTrue(calls or state.startswith("invalid_key"))
         server = Party(name, AUTHORITY, only_server=True)
         Meeting(self, True, theirs=server).expect_refusal("not for a TLS client")
+
+    def test_an_endless_handshake_is_cut_off(self) -> None:
+        bloated = Party("theirs.game.test", AUTHORITY, padding=40_000)
+        # Older versions of aioquic could not send this much.
+        with mock.patch("aioquic.quic.connection.CRYPTO_BUFFER_SIZE", 65536, create=True):
+            Meeting(self, True, theirs=bloated).expect_refusal("larger than 32768 bytes")
 
     def test_a_reason_for_closing_is_shown_safely(self) -> None:
         meeting = Meeting(self, False)

@@ -7,6 +7,7 @@
 #include <rollback/udp_socket.hpp>
 
 #include "tests/sockets/quic/world.hpp"
+#include "tests/support/allocations.hpp"
 
 namespace rollback::test {
 namespace {
@@ -75,13 +76,21 @@ TEST_CASE("what congestion control holds back is dropped, and never comes late")
   CHECK(pair.talk(pair.caller, pair.listener, 100ms));
 }
 
-TEST_CASE("QUIC holds back no input-sized datagram at 5% loss, and reports the link") {
+// Each sends one datagram a frame.
+void stream_datagrams(QuicPair& pair, std::size_t size, Duration time) {
+  const ByteVector datagram(size);
+  pair.run_until(
+      [&] {
+        pair.caller.socket->send_to(pair.listener.name(), datagram);
+        pair.listener.socket->send_to(pair.caller.name(), datagram);
+        return false;
+      },
+      time);
+}
+
+TEST_CASE("QUIC holds back no datagram of 300 bytes at 5% loss, and reports the link") {
   QuicPair pair({.delay = 50ms, .loss = 0.05});
-  pair.run_until([&] {
-    pair.caller.socket->send_to(pair.listener.name(), ByteVector(60));
-    pair.listener.socket->send_to(pair.caller.name(), ByteVector(60));
-    return false;
-  });
+  stream_datagrams(pair, 300, 30s);
   CHECK(pair.caller.socket->stats().congested + pair.listener.socket->stats().congested == 0);
   const TransportStats link = pair.caller.socket->transport_stats(pair.listener.name());
   CHECK(link.round_trip >= 100ms);
@@ -89,6 +98,33 @@ TEST_CASE("QUIC holds back no input-sized datagram at 5% loss, and reports the l
   CHECK(link.loss > 0.02);
   CHECK(link.loss < 0.09);
   CHECK_FALSE(pair.caller.socket->transport_stats(Address::from_id(9)).round_trip);
+}
+
+TEST_CASE("after an outage of a second, small QUIC datagrams flow again at once") {
+  QuicPair pair({.delay = 50ms, .loss = 0.02});
+  stream_datagrams(pair, 40, 20s);
+  must(pair.network.set_conditions({.loss = 1}));
+  stream_datagrams(pair, 40, 1s);
+  must(pair.network.set_conditions({.delay = 50ms}));
+  CHECK(pair.talk(pair.caller, pair.listener, 200ms));
+}
+
+TEST_CASE("an established QUIC connection seldom allocates, and gives everything back") {
+  const AllocationCounter whole;
+  {
+    QuicPair pair({.delay = 50ms, .loss = 0.02});
+    struct Deaf final : DatagramSink {
+      void deliver(const Address& /*from*/, Bytes /*datagram*/) noexcept override {}
+    } deaf;
+    for (Host& host : pair.hosts) {
+      host.tick = [&deaf, socket = &*host.socket] { socket->receive(256, deaf); };
+    }
+    const AllocationCounter minute;
+    stream_datagrams(pair, 40, 60s);
+    CHECK(minute.count() < 100);
+    CHECK(pair.listener.socket->stats().received > 3400);
+  }
+  CHECK(whole.held() == 0);
 }
 
 TEST_CASE("a sink may remove the QUIC peer that it is hearing from") {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sockets/quic/bounded_memory.hpp"
 #include "src/basics/random.hpp"
 #include "tests/sockets/quic/world.hpp"
 #include "tests/support/allocations.hpp"
@@ -121,6 +122,22 @@ TEST_CASE("copied, damaged and random packets deliver nothing, and harm no QUIC 
     CHECK(listener.socket->stats().stray > 100);
     CHECK(caller.socket->stats().address_changes + listener.socket->stats().address_changes == 0);
   }
+}
+
+TEST_CASE("ngtcp2's memory for one connection has a ceiling") {
+  const detail::quic::BoundedMemory memory;
+  const ngtcp2_mem& heap = *memory.get();
+  constexpr std::size_t half = detail::quic::BoundedMemory::ceiling / 2;
+  auto* first = static_cast<char*>(heap.calloc(1, 1, heap.user_data));
+  *first = 'x';
+  first = static_cast<char*>(heap.realloc(first, half, heap.user_data));
+  CHECK(*first == 'x');
+  CHECK(heap.malloc(half + 1, heap.user_data) == nullptr);
+  CHECK(heap.calloc((SIZE_MAX / 2) + 2, 2, heap.user_data) == nullptr);
+  heap.free(first, heap.user_data);
+  void* second = heap.malloc(half + 1, heap.user_data);
+  CHECK(second != nullptr);
+  heap.free(second, heap.user_data);
 }
 
 TEST_CASE("no QUIC packet shows what its datagram holds") {
