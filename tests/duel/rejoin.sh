@@ -53,11 +53,11 @@ host_returns_on_its_port() {
   local host=$! address
   address=$(last_word b-host listening)
   "$duel" "${direct[@]}" --bind 127.0.0.1:0 --slot 1 --peer "$address" >b-guest.log 2>&1 &
-  local guest=$!
+  local survivor=$!
   crash "$host" b-host
   wait "$host" || true # Until its port is free.
   "$duel" "${direct[@]}" --bind "$address" --rejoin >b-again.log 2>&1
-  wait "$guest"
+  wait "$survivor"
   check_rejoined b-guest b-again
 }
 
@@ -66,7 +66,7 @@ guest_returns_to_a_room() {
   local room=("${both[@]}" --bind 127.0.0.1:0 --relay "$(last_word c-relay listening)")
   "$duel" "${room[@]}" --wait-for-rejoin 60 >c-host.log 2>&1 &
   local host=$!
-  room+=(--identity identity --invite "$(last_word c-host invite:)")
+  room+=(--identity identity.key --invite "$(last_word c-host invite:)")
   "$duel" "${room[@]}" >c-guest.log 2>&1 &
   crash $! c-guest
   "$duel" "${room[@]}" >c-again.log 2>&1
@@ -86,7 +86,7 @@ guest_never_returns() {
 }
 
 "$tool" keygen pair >key
-"$tool" keygen identity >identity
+"$tool" keygen identity >identity.key
 cases=()
 for case in guest_returns_from_another_port host_returns_on_its_port guest_returns_to_a_room \
   guest_never_returns; do
