@@ -30,4 +30,6 @@ foreach(seed 5052 22033 31631 36735)
 endforeach()
 # A joiner on Protocol::automatic that did not sign.
 add_test(NAME faults_states_seed_2155 COMMAND fault_sim states 2155)
+# A deaf machine passed a pause, and the others took that for the end of their repair.
+add_test(NAME faults_states_seed_5295 COMMAND fault_sim states 5295)
 set_tests_properties(faults faults_states faults_v2 faults_mixed PROPERTIES TIMEOUT 600)

@@ -43,7 +43,9 @@ void Holds::watch_those_ahead(SlotSet present, Duration elapsed) noexcept {
   bool behind = false;
   for (const std::size_t member : group_.held() ? present : SlotSet()) {
     const wire::Waits waits = group_.waits_of(member);
-    behind = behind || (!waits.holding && (waits.passed >= frame || awaits_our_next_row(member)));
+    // One that has not yet heard of a repair can pass a later pause on guesses.
+    const bool passed = group_.at_repair() ? waits.passed == frame : waits.passed >= frame;
+    behind = behind || (!waits.holding && (passed || awaits_our_next_row(member)));
   }
   behind_for_ = behind ? behind_for_ + elapsed : Duration();
   group_.left_behind = behind_for_ >= group_.surroundings.stall_timeout / 4;
