@@ -45,11 +45,11 @@ public:
         continue;
       }
       // One equal byte costs no more than a new change would.
-      std::size_t end = start + 1;
-      while (end < size &&
-             (before[end] != after[end] || (end + 1 < size && before[end + 1] != after[end + 1]))) {
-        ++end;
-      }
+      std::size_t end = start;
+      do {
+        while (++end < size && before[end] != after[end]) {
+        }
+      } while (end + 1 < size && before[end + 1] != after[end + 1]);
       write(after + start, end - start);
       start = end;
     }
@@ -123,9 +123,9 @@ private:
   bool cut_short_ = false;
 };
 
-// Each change must lie within one of the rows.
+// Each change must lie within one of the rows. `end` gets the position after the last one.
 inline std::optional<RejectReason> check_changes(Bytes changes, std::size_t rows,
-                                                 std::size_t row_size) noexcept {
+                                                 std::size_t row_size, std::size_t& end) noexcept {
   ChangeReader reader(changes);
   while (reader.next()) {
     if (reader.position() >= rows * row_size) {
@@ -135,7 +135,14 @@ inline std::optional<RejectReason> check_changes(Bytes changes, std::size_t rows
       return RejectReason::payload_partial_row;
     }
   }
+  end = reader.position() + reader.bytes().size();
   return reader.cut_short() ? std::optional(RejectReason::payload_truncated) : std::nullopt;
+}
+
+inline std::optional<RejectReason> check_changes(Bytes changes, std::size_t rows,
+                                                 std::size_t row_size) noexcept {
+  std::size_t end = 0;
+  return check_changes(changes, rows, row_size, end);
 }
 
 }  // namespace rollback::codec::native

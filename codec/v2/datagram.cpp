@@ -57,6 +57,10 @@ std::optional<Rejection> decode(Bytes datagram, HotJoin hot_join, Message& messa
     return explain_bad_header(datagram);
   }
   const auto tag = load_le<std::uint32_t>(datagram.data() + 8);
+  // Nearly every datagram is one.
+  if (tag == tag_of<Input>()) {
+    return decode_body<Input>(datagram.subspan(header_size), message.body);
+  }
   if (tag >= body_decoders.size()) {
     return Rejection{RejectReason::unknown_tag, {}};
   }

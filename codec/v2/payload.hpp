@@ -41,7 +41,9 @@ constexpr std::uint64_t not_ones(std::uint64_t word) noexcept {
 }
 constexpr std::uint64_t zeros_or_ones(std::uint64_t word) noexcept {
   constexpr std::uint64_t low_bits = 0x0101'0101'0101'0101;
-  return (((word - low_bits) & ~word) | ((~word - low_bits) & word)) & (low_bits << 7U);
+  // Only in those bytes does every bit equal the one above it.
+  const std::uint64_t steps = (word ^ (word >> 1U)) & (low_bits * 0x7F);
+  return (steps - low_bits) & (low_bits << 7U);
 }
 
 // The length of the run that starts at `from`.
@@ -75,7 +77,8 @@ inline std::byte* put(std::byte* next, const std::byte* end, std::uint64_t heade
     return nullptr;
   }
   *next++ = static_cast<std::byte>(header);
-  return std::copy_n(literal.data(), literal.size(), next);
+  detail::copy_small(next, literal.data(), literal.size());
+  return next + literal.size();
 }
 
 // Reads a LEB128 header at `next`, which is not `end`. Fails if it is cut short or above 64 bits.

@@ -229,7 +229,10 @@ public:
 private:
   bool put(Bytes bytes) noexcept {
     if constexpr (!Measures) {
-      std::copy_n(bytes.data(), bytes.size(), buffer_ + size_);
+      // An Input's payload is coded where it belongs.
+      if (bytes.data() != buffer_ + size_) {
+        std::copy_n(bytes.data(), bytes.size(), buffer_ + size_);
+      }
     }
     size_ += bytes.size();
     return true;

@@ -27,14 +27,14 @@ void store_word(std::byte* to, Word word) noexcept {
 // one before it.
 template <class Step>
 ROLLBACK_INLINE void for_each_word(std::size_t size, Step& step) noexcept {
-  if (size >= 8) {
+  if (size >= 4 && size <= 8) {
+    step(std::uint32_t{}, 0);
+    step(std::uint32_t{}, size - 4);
+  } else if (size > 8) {
     for (std::size_t offset = 0; offset + 8 < size; offset += 8) {
       step(std::uint64_t{}, offset);
     }
     step(std::uint64_t{}, size - 8);
-  } else if (size >= 4) {
-    step(std::uint32_t{}, 0);
-    step(std::uint32_t{}, size - 4);
   } else if (size >= 2) {
     step(std::uint16_t{}, 0);
     step(std::uint16_t{}, size - 2);

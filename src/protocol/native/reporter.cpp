@@ -43,10 +43,11 @@ std::optional<RejectReason> Reporter::take(std::size_t member, const wire::Pass&
       !(group_.wanted | group_.agreement.out()).contains(machine)) {
     return std::nullopt;
   }
-  if (const auto rejection = group_.streams.check(machine, pass.rows)) {
+  std::size_t changes_end = 0;
+  if (const auto rejection = group_.streams.check(machine, pass.rows, changes_end)) {
     return rejection;
   }
-  if (group_.streams.take(machine, pass.rows)) {
+  if (group_.streams.take(machine, pass.rows, changes_end)) {
     group_.relayed.insert(machine);
     group_.stirred = true;
   }

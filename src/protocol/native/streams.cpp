@@ -1,5 +1,7 @@
 #include "src/protocol/native/streams.hpp"
 
+#include <bit>
+
 #include "codec/native/changes.hpp"
 #include "src/basics/assert.hpp"
 #include "src/basics/inlining.hpp"
@@ -57,9 +59,13 @@ wire::Rows Streams::pack(std::size_t machine, Frame first, std::size_t room, boo
   const std::uint64_t repeats = newest - first < 64 ? stream.repeats : 0;
   for (const std::size_t size = inputs_.input_size(), row_size = stream.row_size; frame <= last;
        ++frame) {
-    if (((repeats >> (static_cast<unsigned>(newest - frame) % 64U)) & 1U) != 0) {
-      writer.skip(row_size);
-      continue;
+    const Frame same = std::min<Frame>(
+        std::countl_one(repeats << ((63U - static_cast<unsigned>(newest - frame)) % 64U)),
+        last + 1 - frame);
+    writer.skip(static_cast<std::size_t>(same) * row_size);
+    frame += same;
+    if (frame > last) {
+      break;
     }
     for (const std::size_t slot : stream.slots) {
       writer.add(inputs_.input(frame - 1, slot).data(), inputs_.input(frame, slot).data(), size);
@@ -79,8 +85,8 @@ wire::Rows Streams::pack(std::size_t machine, Frame first, std::size_t room, boo
           .changes = Bytes(changes_, end)};
 }
 
-std::optional<RejectReason> Streams::check(std::size_t machine,
-                                           const wire::Rows& rows) const noexcept {
+std::optional<RejectReason> Streams::check(std::size_t machine, const wire::Rows& rows,
+                                           std::size_t& changes_end) const noexcept {
   if (rows.count > streams_[machine].most_rows) {
     return RejectReason::payload_too_large;
   }
@@ -96,10 +102,10 @@ std::optional<RejectReason> Streams::check(std::size_t machine,
       return RejectReason::bad_value;
     }
   }
-  return wire::check_changes(rows.changes, rows.count, streams_[machine].row_size);
+  return wire::check_changes(rows.changes, rows.count, streams_[machine].row_size, changes_end);
 }
 
-bool Streams::take(std::size_t machine, const wire::Rows& rows) noexcept {
+bool Streams::take(std::size_t machine, const wire::Rows& rows, std::size_t changes_end) noexcept {
   const Frame held = newest_[machine];
   const Frame last = rows.first + rows.count - 1;
   if (rows.first > held + 1 || last <= held) {
@@ -113,8 +119,8 @@ bool Streams::take(std::size_t machine, const wire::Rows& rows) noexcept {
     next += size;
   }
   wire::ChangeReader reader(rows.changes);
-  bool more = reader.next();
   std::size_t start = static_cast<std::size_t>(held + 1 - rows.first) * stream.row_size;
+  bool more = changes_end > start && reader.next();
   for (Frame frame = held + 1; frame <= last; ++frame, start += stream.row_size) {
     for (; more && reader.position() < start + stream.row_size; more = reader.next()) {
       if (reader.position() >= start) {

@@ -54,11 +54,12 @@ public:
   // next call.
   wire::Rows pack(std::size_t machine, Frame first, std::size_t room, bool forced) noexcept;
 
-  [[nodiscard]] std::optional<RejectReason> check(std::size_t machine,
-                                                  const wire::Rows& rows) const noexcept;
+  // `changes_end` is for take(), which then need not read changes that are all in older rows.
+  [[nodiscard]] std::optional<RejectReason> check(std::size_t machine, const wire::Rows& rows,
+                                                  std::size_t& changes_end) const noexcept;
 
   // Adds those of the checked rows that follow the newest. Returns whether there were any.
-  bool take(std::size_t machine, const wire::Rows& rows) noexcept;
+  bool take(std::size_t machine, const wire::Rows& rows, std::size_t changes_end) noexcept;
 
   // The stream ends with its newest row, or begins again at `first`.
   void close(std::size_t machine) noexcept;

@@ -43,7 +43,8 @@ void Traffic::restart(std::size_t member, Frame first) noexcept {
 
 std::optional<RejectReason> Traffic::take(std::size_t member, const wire::Data& data) noexcept {
   Flow& flow = flows_[member];
-  if (const auto rejection = streams_.check(member, data.rows)) {
+  std::size_t changes_end = 0;
+  if (const auto rejection = streams_.check(member, data.rows, changes_end)) {
     return rejection;
   }
   const Frame ack = data.rows.first + data.ack;
@@ -56,7 +57,7 @@ std::optional<RejectReason> Traffic::take(std::size_t member, const wire::Data& 
     }
     take_extras(member, *data.extras);
   }
-  streams_.take(member, data.rows);
+  streams_.take(member, data.rows, changes_end);
   flow.acknowledged = std::max(flow.acknowledged, ack);
   flow.answered = true;
   // Answering Data that has no rows would never stop.

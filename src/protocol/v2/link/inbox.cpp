@@ -17,7 +17,7 @@ void Inbox::listen_to(Link& link) noexcept {
   links_[link_count_++] = &link;
 }
 
-void Inbox::deliver(const Address& from, Bytes datagram) noexcept {
+ROLLBACK_INLINE_CALLS void Inbox::deliver(const Address& from, Bytes datagram) noexcept {
   if (!budget_.admit()) {
     return;
   }

@@ -33,8 +33,10 @@ Frame InputSender::send_part(Outbox& outbox, Statuses statuses, Frame start, Fra
   // The reference of a stream's first row is all zeros.
   rows_->xor_rows(start, count, start == first_frame_ ? context.zeros : rows_->row(start - 1),
                   context.delta);
-  const codec::Payload payload = codec::encode_rows(context.delta, count, rows_->row_size(),
-                                                    context.payload, outbox.payload_room(statuses));
+  const std::size_t overhead = codec::input_overhead(0) + statuses.bytes().size();
+  const codec::Payload payload =
+      codec::encode_rows(context.delta, count, rows_->row_size(),
+                         context.datagram.subspan(overhead), outbox.payload_room(statuses));
   outbox.send(codec::Input{statuses, start, ack, payload.bytes});
   const Frame next = start + static_cast<Frame>(payload.rows);
   newest_sent_ = std::max(newest_sent_, next - 1);
