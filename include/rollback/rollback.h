@@ -27,6 +27,7 @@
 #include <rollback/c/ice.h>
 #include <rollback/c/lan.h>
 #include <rollback/c/memory.h>
+#include <rollback/c/quic.h>
 #include <rollback/c/relay_server.h>
 #include <rollback/c/replay.h>
 #include <rollback/c/room.h>

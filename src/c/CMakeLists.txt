@@ -4,6 +4,7 @@ include(stubs.cmake)
 set(sources
   basics.cpp
   boundary.cpp
+  callback_socket.cpp
   callbacks.cpp
   channel.cpp
   config.cpp
@@ -16,6 +17,7 @@ set(sources
   incident.cpp
   memory.cpp
   network.cpp
+  relay.cpp
   relay_server.cpp
   room.cpp
   session.cpp
@@ -34,7 +36,7 @@ else()
 endif()
 
 # Each of these has a dependency of its own, so it is in the C library only on request.
-set(transports enet ice)
+set(transports enet ice quic)
 set_property(GLOBAL PROPERTY ROLLBACK_OPTIONAL_C_TRANSPORTS ${transports})
 foreach(name IN LISTS ROLLBACK_C_TRANSPORTS)
   if(NOT name IN_LIST transports)

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 
+#include <rollback/direct_paths.hpp>
 #include <rollback/game.hpp>
 #include <rollback/input_rules.hpp>
 #include <rollback/observer.hpp>
@@ -66,7 +67,7 @@ struct CallbackObserver final : FrameObserver {
   void* user = nullptr;
 };
 
-class CallbackSocket final : public NonBlockingSocket {
+class CallbackSocket final : public DirectPaths {
 public:
   static constexpr std::uint32_t capacity = 65535;
 
@@ -87,7 +88,14 @@ public:
   [[nodiscard]] std::size_t max_bulk_size(const Address& to) const noexcept override;
   void send_bulk(const Address& to, Bytes bulk) noexcept override;
   [[nodiscard]] TransportStats transport_stats(const Address& to) const noexcept override;
+  [[nodiscard]] bool may_watch(const Address& address) const noexcept override;
   void poll() const noexcept;
+
+  // Only for a transport that has all four callbacks.
+  Result<void> open_path(const Address& own, const Address& peer) noexcept override;
+  void close_path(const Address& peer) noexcept override;
+  std::string_view next_signal(const Address& peer) noexcept override;
+  void take_signal(const Address& peer, std::string_view signal) noexcept override;
 
 private:
   rollback_transport transport_;

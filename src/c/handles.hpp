@@ -40,7 +40,7 @@ struct BoxedSocket {
   std::shared_ptr<NonBlockingSocket> socket;
   std::string_view kind;  // Its kind_name.
   void (*poll)(NonBlockingSocket&) = nullptr;
-  std::optional<Address> local_address{};  // Nothing, if its kind has none.
+  Address (*local_address)(const NonBlockingSocket&) = nullptr;
 };
 
 // Members go in reverse order, so the socket can say goodbye through all that is above it here.
@@ -55,6 +55,7 @@ struct SocketState {
                RelaySocket, Room>
       object;
   NonBlockingSocket* base = nullptr;
+  DirectPaths* paths = nullptr;  // The same object, if it can find paths for a room.
 };
 
 struct SessionState {
@@ -194,7 +195,12 @@ rollback_result adopt_boxed(Result<Kind> made, std::shared_ptr<SocketState> stat
     box.poll = [](NonBlockingSocket& base) { static_cast<Kind&>(base).poll(); };
   }
   if constexpr (requires { object->local_address(); }) {
-    box.local_address = object->local_address();
+    box.local_address = [](const NonBlockingSocket& base) {
+      return static_cast<const Kind&>(base).local_address();
+    };
+  }
+  if constexpr (std::is_base_of_v<DirectPaths, Kind>) {
+    state->paths = object.get();
   }
   state->base = object.get();
   state->object.emplace<BoxedSocket>(std::move(box));
@@ -232,6 +238,8 @@ rollback_result read_room_config(const rollback_room_config* source, RoomConfig&
                                  SocketState& state);
 rollback_result read_recording_config(const rollback_recording_config* source,
                                       RecordingConfig& config) noexcept;
+rollback_result read_spectator_config(const rollback_spectator_config* source,
+                                      SpectatorConfig& config) noexcept;
 rollback_result read_players(const rollback_player* source, std::uint32_t count,
                              std::span<Player> players) noexcept;
 rollback_result read_ignored(const rollback_range* source, std::uint32_t count,

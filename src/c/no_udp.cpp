@@ -49,6 +49,11 @@ rollback_result ROLLBACK_CALL rollback_udp_wait(rollback_socket* /*socket*/,
   return fail_without_udp();
 }
 
+rollback_result ROLLBACK_CALL rollback_udp_get_native_handle(rollback_socket* /*socket*/,
+                                                             int64_t* /*handle*/) {
+  return fail_without_udp();
+}
+
 rollback_result ROLLBACK_CALL rollback_udp_get_stats(const rollback_socket* /*socket*/,
                                                      rollback_udp_stats* /*stats*/) {
   return fail_without_udp();

@@ -12,18 +12,12 @@ rollback_room_config default_room_config() {
           .relay = {},
           .timeout_ns = defaults.timeout.count(),
           .channel = nullptr,
-          .ticket = nullptr};
-}
-
-rollback_relay_config default_relay_config() noexcept {
-  const RelayConfig defaults;
-  return {.struct_size = 0,
-          .create = defaults.create,
-          .relay = {},
-          .room = defaults.room,
-          .timeout_ns = defaults.timeout.count(),
-          .clock = nullptr,
-          .ticket = nullptr};
+          .ticket = nullptr,
+          .relays = nullptr,
+          .build = nullptr,
+          .direct_paths = nullptr,
+          .relay_count = 0,
+          .outlives_host = defaults.outlives_host};
 }
 
 // Without an invite, it hosts.
@@ -45,6 +39,19 @@ rollback_result open_room(const rollback_room_config* config, const char* identi
                state, socket);
 }
 
+template <class Make>
+rollback_result open_session(const rollback_socket* socket, const rollback_config* config,
+                             rollback_session** session, const Make& make) {
+  return with<Room>(socket, [&](Room& room) {
+    const auto state = try_make_shared<SessionState>();
+    ROLLBACK_C_NEED_MEMORY(state);
+    state->socket = socket->state;
+    Config settings;
+    ROLLBACK_C_TRY(read_config(config, settings, *state));
+    return adopt(make(room, settings), state, session);
+  });
+}
+
 bool rests_on(const SocketState* upper, const SocketState* lower) noexcept {
   return upper != nullptr && (upper == lower || rests_on(upper->inner.get(), lower) ||
                               rests_on(upper->direct.get(), lower));
@@ -62,6 +69,20 @@ rollback_result rollback::c::read_room_config(const rollback_room_config* source
     config.max_members = plain.max_members;
   }
   ROLLBACK_C_TRY(read_address(&plain.relay, config.relay, "relay"));
+  std::array<Address, 8> relays;
+  ROLLBACK_C_TRY(read_addresses(plain.relays, plain.relay_count, relays, "relays"));
+  config.relays.assign(relays.data(), relays.data() + plain.relay_count);
+  config.build = optional_text(plain.build);
+  config.outlives_host = plain.outlives_host != 0;
+  if (plain.direct_paths != nullptr) {
+    state.direct = plain.direct_paths->state;
+    config.direct_paths = state.direct->paths;
+    if (config.direct_paths == nullptr) {
+      return fail_argument(
+          "direct_paths is not an ICE socket, nor a transport with open_path, close_path, "
+          "next_signal and take_signal");
+    }
+  }
   return read_channel_config(plain.channel, config.channel, state);
 }
 
@@ -91,6 +112,52 @@ rollback_result ROLLBACK_CALL rollback_room_get_invite(const rollback_socket* so
                                                        uint32_t capacity) {
   return with<Room>(socket, [&](const Room& room) {
     return write_secret(room.invite().export_secret(), text, capacity);
+  });
+}
+
+rollback_result ROLLBACK_CALL rollback_invite_get_relay(const char* invite,
+                                                        rollback_address* relay) {
+  ROLLBACK_C_NEED(invite);
+  ROLLBACK_C_NEED(relay);
+  const Result<Invite> parsed = Invite::parse(invite);
+  ROLLBACK_C_TRY(report(parsed));
+  *relay = to_c(parsed->relay());
+  return relay->kind != ROLLBACK_ADDRESS_NONE ? ok : nothing;
+}
+
+rollback_result ROLLBACK_CALL rollback_invite_has_host(const char* invite, const char* public_key,
+                                                       int32_t* matches) {
+  ROLLBACK_C_NEED(invite);
+  ROLLBACK_C_NEED(public_key);
+  ROLLBACK_C_NEED(matches);
+  const Result<Invite> parsed = Invite::parse(invite);
+  ROLLBACK_C_TRY(report(parsed));
+  const Result<PublicKey> key = PublicKey::parse(public_key);
+  ROLLBACK_C_TRY(report(key));
+  *matches = parsed->host() == *key;
+  return ok;
+}
+
+rollback_result ROLLBACK_CALL rollback_room_is_host(const rollback_socket* socket,
+                                                    int32_t* is_host) {
+  return with<Room>(socket, [&](const Room& room) {
+    ROLLBACK_C_NEED(is_host);
+    *is_host = room.is_host();
+    return ok;
+  });
+}
+
+rollback_result ROLLBACK_CALL rollback_room_next_refusal(rollback_socket* socket,
+                                                         rollback_room_refusal* refusal) {
+  return with<Room>(socket, [&](Room& room) {
+    ROLLBACK_C_TRY(check_struct(refusal, "refusal"));  // Before a refusal is taken, and lost.
+    const std::optional<Error> next = room.next_refusal();
+    if (!next) {
+      return nothing;
+    }
+    rollback_room_refusal plain{.struct_size = 0, .code = result_of(next->code()), .message = {}};
+    ROLLBACK_C_TRY(write_text(next->message(), plain.message, sizeof plain.message));
+    return write_struct(plain, refusal, "refusal");
   });
 }
 
@@ -149,9 +216,37 @@ rollback_result ROLLBACK_CALL rollback_room_next_match(rollback_socket* socket,
                          .player_count = narrow(next->players.size()),
                          .settings_size = narrow(next->settings.size()),
                          .players = players.data(),
-                         .settings = next->settings.data()},
+                         .settings = next->settings.data(),
+                         .seed_is_fair = next->seed_is_fair,
+                         .padding = 0},
                         start, "start");
   });
+}
+
+rollback_result ROLLBACK_CALL rollback_room_play(rollback_socket* socket,
+                                                 const rollback_config* config,
+                                                 rollback_session** session) {
+  return create(session, [&] {
+    return open_session(socket, config, session,
+                        [](Room& room, const Config& settings) { return room.play(settings); });
+  });
+}
+
+rollback_result ROLLBACK_CALL rollback_room_spectate(rollback_socket* socket,
+                                                     const rollback_config* config,
+                                                     const rollback_spectator_config* options,
+                                                     rollback_session** session) {
+  return create(session, [&] {
+    SpectatorConfig playback;
+    ROLLBACK_C_TRY(read_spectator_config(options, playback));
+    return open_session(socket, config, session, [&](Room& room, const Config& settings) {
+      return room.spectate(settings, playback);
+    });
+  });
+}
+
+rollback_result ROLLBACK_CALL rollback_room_take_slot(rollback_socket* socket) {
+  return with<Room>(socket, [](Room& room) { return report(room.take_slot()); });
 }
 
 rollback_result ROLLBACK_CALL rollback_room_end_match(rollback_socket* socket) {
@@ -187,55 +282,5 @@ rollback_result ROLLBACK_CALL rollback_room_set_direct_path(rollback_socket* soc
     ROLLBACK_C_TRY(report(room.set_direct_path(address, *path->base)));
     state.direct = std::move(path);
     return ok;
-  });
-}
-
-rollback_result ROLLBACK_CALL rollback_relay_config_init(rollback_relay_config* config,
-                                                         uint32_t struct_size) {
-  return init_struct(default_relay_config(), config, struct_size);
-}
-
-rollback_result ROLLBACK_CALL rollback_relay_create(const rollback_relay_config* config,
-                                                    rollback_socket* inner,
-                                                    rollback_socket** socket) {
-  return create(socket, [&] {
-    ROLLBACK_C_NEED(inner);
-    rollback_relay_config plain = default_relay_config();
-    ROLLBACK_C_TRY(read_struct(config, plain, "config"));
-    const auto state = wrap(*inner);
-    ROLLBACK_C_NEED_MEMORY(state);
-    state->clock = share(plain.clock);
-    RelayConfig settings{.relay = {},
-                         .room = plain.room,
-                         .create = plain.create != 0,
-                         .clock = state->clock.get(),
-                         .timeout = Duration(plain.timeout_ns),
-                         .ticket = optional_text(plain.ticket)};
-    ROLLBACK_C_TRY(read_address(&plain.relay, settings.relay, "relay"));
-    return adopt(RelaySocket::create(settings, *state->inner->base), state, socket);
-  });
-}
-
-rollback_result ROLLBACK_CALL rollback_relay_get_creator(rollback_address* address) {
-  ROLLBACK_C_NEED(address);
-  *address = to_c(RelaySocket::creator());
-  return ok;
-}
-
-rollback_result ROLLBACK_CALL rollback_relay_get_stats(const rollback_socket* socket,
-                                                       rollback_relay_stats* stats) {
-  return with<RelaySocket>(socket, [&](const RelaySocket& relay) {
-    const RelayStats totals = relay.stats();
-    return write_struct({.struct_size = 0,
-                         .padding = 0,
-                         .sent = totals.sent,
-                         .received = totals.received,
-                         .unread = totals.unread,
-                         .rejected = totals.rejected,
-                         .not_in_room = totals.not_in_room,
-                         .bad_addresses = totals.bad_addresses,
-                         .oversize = totals.oversize,
-                         .address_changes = totals.address_changes},
-                        stats, "stats");
   });
 }

@@ -71,6 +71,16 @@ rollback_synctest_config default_synctest_config() noexcept {
 
 }  // namespace
 
+rollback_result rollback::c::read_spectator_config(const rollback_spectator_config* source,
+                                                   SpectatorConfig& config) noexcept {
+  rollback_spectator_config plain = default_spectator_config();
+  ROLLBACK_C_TRY(read_optional_struct(source, plain, "options"));
+  config = {.buffer_frames = plain.buffer_frames,
+            .max_steps = plain.max_steps,
+            .start_live = plain.start_live != 0};
+  return ok;
+}
+
 rollback_result rollback::c::read_players(const rollback_player* source, uint32_t count,
                                           std::span<Player> players) noexcept {
   if (source == nullptr) {
@@ -239,20 +249,17 @@ rollback_result ROLLBACK_CALL rollback_spectator_create(
     ROLLBACK_C_NEED(socket);
     std::array<Address, limits::max_hosts> addresses;
     ROLLBACK_C_TRY(read_addresses(hosts, host_count, addresses, "hosts"));
-    rollback_spectator_config plain = default_spectator_config();
-    ROLLBACK_C_TRY(read_optional_struct(options, plain, "options"));
+    SpectatorConfig playback;
+    ROLLBACK_C_TRY(read_spectator_config(options, playback));
     const auto state = try_make_shared<SessionState>();
     ROLLBACK_C_NEED_MEMORY(state);
     state->socket = socket->state;
     Config settings;
     ROLLBACK_C_TRY(read_config(config, settings, *state));
-    return adopt(
-        SpectatorSession::create(settings, clamp_count(player_count),
-                                 std::span(addresses).first(host_count), *state->socket->base,
-                                 {.buffer_frames = plain.buffer_frames,
-                                  .max_steps = plain.max_steps,
-                                  .start_live = plain.start_live != 0}),
-        state, session);
+    return adopt(SpectatorSession::create(settings, clamp_count(player_count),
+                                          std::span(addresses).first(host_count),
+                                          *state->socket->base, playback),
+                 state, session);
   });
 }
 

@@ -71,8 +71,8 @@ rollback_result ROLLBACK_CALL rollback_socket_get_local_address(const rollback_s
   ROLLBACK_C_NEED(address);
   const SocketState& state = *socket->state;
   if (const auto* box = std::get_if<BoxedSocket>(&state.object);
-      box != nullptr && box->local_address) {
-    *address = to_c(*box->local_address);
+      box != nullptr && box->local_address != nullptr) {
+    *address = to_c(box->local_address(*box->socket));
   } else if (const auto* relay = std::get_if<RelaySocket>(&state.object)) {
     *address = to_c(relay->local_address());
   } else if (const auto* room = std::get_if<Room>(&state.object)) {
@@ -105,7 +105,12 @@ rollback_result ROLLBACK_CALL rollback_socket_create(const rollback_transport* t
     const std::span<std::byte> buffer =
         handle->state->arena.take<std::byte>(CallbackSocket::capacity);
     ROLLBACK_C_NEED_MEMORY(buffer.data());
-    handle->state->base = &handle->state->object.emplace<CallbackSocket>(plain, buffer);
+    auto& custom = handle->state->object.emplace<CallbackSocket>(plain, buffer);
+    handle->state->base = &custom;
+    if (plain.open_path != nullptr && plain.close_path != nullptr && plain.next_signal != nullptr &&
+        plain.take_signal != nullptr) {
+      handle->state->paths = &custom;
+    }
     *socket = handle.release();
     return ok;
   });

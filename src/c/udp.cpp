@@ -50,6 +50,15 @@ rollback_result ROLLBACK_CALL rollback_udp_wait(rollback_socket* socket, int64_t
   });
 }
 
+rollback_result ROLLBACK_CALL rollback_udp_get_native_handle(rollback_socket* socket,
+                                                             int64_t* handle) {
+  return with_boxed<UdpSocket>(socket, [&](UdpSocket& udp) {
+    ROLLBACK_C_NEED(handle);
+    *handle = udp.native_handle();
+    return ok;
+  });
+}
+
 rollback_result ROLLBACK_CALL rollback_udp_get_stats(const rollback_socket* socket,
                                                      rollback_udp_stats* stats) {
   return with_boxed<UdpSocket>(socket, [&](const UdpSocket& udp) {

@@ -131,6 +131,17 @@ rollback_result ROLLBACK_CALL rollback_socket_is_own_address(const rollback_sock
                       });
 }
 
+rollback_result ROLLBACK_CALL rollback_socket_may_watch(const rollback_socket* socket,
+                                                        const rollback_address* address,
+                                                        int32_t* may) {
+  return with_address(socket, address, "address",
+                      [&](const NonBlockingSocket& base, const Address& place) {
+                        ROLLBACK_C_NEED(may);
+                        *may = base.may_watch(place);
+                        return ok;
+                      });
+}
+
 rollback_result ROLLBACK_CALL rollback_probe_create(rollback_socket* inner,
                                                     rollback_socket** socket) {
   return create(socket, [&] {

@@ -19,12 +19,28 @@ typedef struct rollback_room_config {
   /// Machines, the host and any spectators included: 2 to 48, or 0 [0]. With 0, a host takes 2. A
   /// guest takes the host's number from the invite; if this is not 0 and lower, joining fails.
   uint32_t max_members;
-  rollback_address relay;  ///< Where the relay listens, on the inner socket. Required.
+  /// Where the relay listens, on the inner socket. A host needs this or `relays`. A guest that sets
+  /// it goes there, whatever relay the invite names.
+  rollback_address relay;
   /// How long the relay or a member may be silent [15 s]. It holds during a match too, and cuts a
   /// member off before a longer `disconnect_timeout_ns`.
   int64_t timeout_ns;
   const rollback_channel_config* channel;  ///< May be null. Its clock serves the whole room.
   const char* ticket;  ///< "rbticket1-...", for a relay that asks for one, or null.
+
+  /// The game's relays. A host takes the nearest, and moves the room if that one dies. A guest that
+  /// has a list uses no other relay.
+  const rollback_address* relays;
+
+  /// The game's version, in up to 64 printable ASCII characters, or null. A guest with another one
+  /// is refused.
+  const char* build;
+
+  /// An ICE socket, or a transport with `open_path`, or null. Members that both have one bypass the
+  /// relay whenever they can, and so learn each other's IP addresses. Nothing else may use it.
+  rollback_socket* direct_paths;
+  uint32_t relay_count;   ///< In `relays`: up to 8 with `relay` [0].
+  int32_t outlives_host;  ///< For the host: if it goes, the member that came first takes over [0].
 } rollback_room_config;
 
 /// Sets the defaults. `struct_size` is `sizeof *config`.
@@ -47,6 +63,30 @@ rollback_result ROLLBACK_CALL rollback_room_join(const rollback_room_config* con
 rollback_result ROLLBACK_CALL rollback_room_get_invite(const rollback_socket* socket, char* text,
                                                        uint32_t capacity);
 
+/// Gives the relay that an invite names, or returns ROLLBACK_NOTHING for "rbinvite1-...", which
+/// names none.
+rollback_result ROLLBACK_CALL rollback_invite_get_relay(const char* invite,
+                                                        rollback_address* relay);
+
+/// Gives 1 if the owner of `public_key` opened the invite's room, and otherwise 0.
+rollback_result ROLLBACK_CALL rollback_invite_has_host(const char* invite, const char* public_key,
+                                                       int32_t* matches);
+
+/// Gives 1 if this machine is the host. With `outlives_host`, a guest can become it.
+rollback_result ROLLBACK_CALL rollback_room_is_host(const rollback_socket* socket,
+                                                    int32_t* is_host);
+
+/// Why a guest was refused: it has another `build`, or an identity that a member has.
+typedef struct rollback_room_refusal {
+  uint32_t struct_size;  ///< The size of this struct.
+  int32_t code;          ///< ROLLBACK_ERROR_...
+  char message[504];     ///< The cause, in English.
+} rollback_room_refusal;
+
+/// For the host: takes the newest refusal, once, or returns ROLLBACK_NOTHING.
+rollback_result ROLLBACK_CALL rollback_room_next_refusal(rollback_socket* socket,
+                                                         rollback_room_refusal* refusal);
+
 /// One machine in a room.
 typedef struct rollback_room_member {
   uint32_t struct_size;                 ///< The size of this struct.
@@ -61,8 +101,9 @@ rollback_result ROLLBACK_CALL rollback_room_get_member(const rollback_socket* so
                                                        uint32_t index,
                                                        rollback_room_member* member);
 
-/// For the host: announces the next match. `slots` has the member that plays each slot, and
-/// `settings` up to 8 KiB of the game's own. The host too takes it from rollback_room_next_match().
+/// For the host: announces the next match. `slots` has the member that plays each slot, or
+/// zeros for an open one, and `settings` up to 8 KiB of the game's own. The host too takes it from
+/// rollback_room_next_match().
 rollback_result ROLLBACK_CALL rollback_room_start_match(rollback_socket* socket,
                                                         const rollback_address* slots,
                                                         uint32_t slot_count, const void* settings,
@@ -72,19 +113,40 @@ rollback_result ROLLBACK_CALL rollback_room_start_match(rollback_socket* socket,
 typedef struct rollback_match_start {
   uint32_t struct_size;            ///< The size of this struct.
   uint32_t number;                 ///< 1 for the room's first match, and so on.
-  uint64_t seed;                   ///< For the game's own dice. A dishonest host can choose it.
+  uint64_t seed;                   ///< For the game's own dice. It mixes every player's randomness.
   int32_t local_player;            ///< Our lowest slot, or -1 if we only watch.
   int32_t under_way;               ///< It began before we came in, so use rollback_p2p_join().
   uint32_t player_count;           ///< Slots in `players`.
   uint32_t settings_size;          ///< Bytes in `settings`.
   const rollback_player* players;  ///< Ready for rollback_p2p_create() on this room.
   const void* settings;            ///< Check them, as any bytes from a peer.
+
+  /// This machine saw its own randomness go into `seed`. If every player did, nobody chose it.
+  int32_t seed_is_fair;
+  uint32_t padding;  ///< Not used.
 } rollback_match_start;
 
 /// Takes the newest match that was announced, once, or returns ROLLBACK_NOTHING. From then on no
 /// datagram of an earlier one passes, so call it only when the last session is over.
 rollback_result ROLLBACK_CALL rollback_room_next_match(rollback_socket* socket,
                                                        rollback_match_start* start);
+
+/// Creates or joins the P2P session of the match that was taken last, and lets every other member
+/// watch it. It raises `max_spectators` for them, and turns hot-join on for open slots.
+rollback_result ROLLBACK_CALL rollback_room_play(rollback_socket* socket,
+                                                 const rollback_config* config,
+                                                 rollback_session** session);
+
+/// Watches the match that was taken last, whose players have called rollback_room_play() with the
+/// same `config`. `options` may be null.
+rollback_result ROLLBACK_CALL rollback_room_spectate(rollback_socket* socket,
+                                                     const rollback_config* config,
+                                                     const rollback_spectator_config* options,
+                                                     rollback_session** session);
+
+/// Asks for an open slot of the present match. Call it every frame until rollback_room_next_match()
+/// gives the match again, now with a slot, or until it fails with ROLLBACK_ERROR_ROOM_FULL.
+rollback_result ROLLBACK_CALL rollback_room_take_slot(rollback_socket* socket);
 
 /// For the host: says that the match is over, so that later arrivals are not sent to it.
 rollback_result ROLLBACK_CALL rollback_room_end_match(rollback_socket* socket);

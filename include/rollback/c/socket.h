@@ -107,6 +107,27 @@ typedef struct rollback_transport {
 
   /// Called by rollback_socket_poll() on this socket. A wrapper polls the socket below it.
   void(ROLLBACK_CALL* poll)(void* user);
+
+  /// Returns 1 if the machine at `address` may watch without being added as a spectator. Say so
+  /// only for an address that is authenticated.
+  int32_t(ROLLBACK_CALL* may_watch)(void* user, const rollback_address* address);
+
+  /// For rollback_room_config::direct_paths, which needs this and the next three: starts to look
+  /// for a path. `own` is our address, as `peer` knows it. Returns null, or why it cannot, which is
+  /// copied.
+  const char*(ROLLBACK_CALL* open_path)(void* user, const rollback_address* own,
+                                        const rollback_address* peer);
+
+  /// Forgets a peer.
+  void(ROLLBACK_CALL* close_path)(void* user, const rollback_address* peer);
+
+  /// Returns the next text to carry to `peer`, once, or null. It has up to 8 KiB, and lives until
+  /// the next call.
+  const char*(ROLLBACK_CALL* next_signal)(void* user, const rollback_address* peer);
+
+  /// Takes a text from `peer`, with no NUL at its end. It may be anything, so check it.
+  void(ROLLBACK_CALL* take_signal)(void* user, const rollback_address* peer, const void* signal,
+                                   uint32_t size);
 } rollback_transport;
 
 /// Makes a socket of a transport. If this fails, `release` is not called.
@@ -129,6 +150,11 @@ rollback_result ROLLBACK_CALL rollback_udp_bind_server(const rollback_address* l
 /// For a server's loop: blocks until there is something to read, for `timeout_ns` or a minute at
 /// most.
 rollback_result ROLLBACK_CALL rollback_udp_wait(rollback_socket* socket, int64_t timeout_ns);
+
+/// Gives the system's descriptor or SOCKET, for a server that waits in a loop of its own. Do not
+/// read or close it. After a receive that used all of its attempts, receive again before waiting.
+rollback_result ROLLBACK_CALL rollback_udp_get_native_handle(rollback_socket* socket,
+                                                             int64_t* handle);
 
 /// Totals for a UDP socket. None of these faults harms it.
 typedef struct rollback_udp_stats {

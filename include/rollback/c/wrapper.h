@@ -51,6 +51,11 @@ rollback_result ROLLBACK_CALL rollback_socket_is_own_address(const rollback_sock
                                                              const rollback_address* address,
                                                              int32_t* own);
 
+/// Gives 1 if the socket lets the machine at `address` watch without being added, as a room does.
+rollback_result ROLLBACK_CALL rollback_socket_may_watch(const rollback_socket* socket,
+                                                        const rollback_address* address,
+                                                        int32_t* may);
+
 /// Makes a socket to put between a wrapper and `inner`, so that a check sees what is forwarded.
 rollback_result ROLLBACK_CALL rollback_probe_create(rollback_socket* inner,
                                                     rollback_socket** socket);

@@ -42,6 +42,7 @@ add_library(c99_cases OBJECT
   main.c
   records_test.c
   relay_test.c
+  rooms_test.c
   support.c
   tcp_and_udp_test.c
   wrappers_test.c

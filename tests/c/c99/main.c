@@ -10,8 +10,10 @@ int main(void) {
   test_evidence();
   test_ice();
   test_lan();
+  test_quic();
   test_records();
   test_relay();
+  test_rooms();
   test_tcp_and_udp();
   test_wrappers();
   test_zeros();

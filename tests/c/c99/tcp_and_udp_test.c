@@ -65,6 +65,10 @@ static void a_server_waits_for_its_datagram(void) {
   int arrived = 0;
   OK(rollback_socket_receive(server, 8, count, &arrived));
   CHECK(arrived == 1);
+  int64_t handle = -1;
+  OK(rollback_udp_get_native_handle(server, &handle));
+  CHECK(handle >= 0);
+  REFUSED(rollback_udp_get_native_handle(server, NULL), "handle is null");
   REFUSED(rollback_stream_connect(server, &address), "not a stream socket");
   rollback_socket_destroy(server);
 }

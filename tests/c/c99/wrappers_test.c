@@ -46,6 +46,10 @@ static int32_t ROLLBACK_CALL is_own_address(void* user, const rollback_address* 
   return own;
 }
 
+static int32_t ROLLBACK_CALL may_watch(void* user, const rollback_address* address) {
+  return user != NULL && address->id == 404;
+}
+
 static const char* ROLLBACK_CALL get_send_failure(void* user, const rollback_address* to) {
   return user != NULL && to->id == 404 ? "no cable" : NULL;
 }
@@ -75,7 +79,8 @@ static rollback_socket* wrap(rollback_socket* inner, int flushes) {
                                         .get_max_bulk_size = get_max_bulk_size,
                                         .send_bulk = send_bulk,
                                         .get_stats = get_stats,
-                                        .poll = poll_below};
+                                        .poll = poll_below,
+                                        .may_watch = may_watch};
   rollback_socket* socket = NULL;
   OK(rollback_socket_create(&transport, &socket));
   return socket;
@@ -161,6 +166,9 @@ static void a_wrapper_forwards_bulk_and_figures(void) {
   const rollback_address unreachable = id(404);
   OK(rollback_socket_get_send_status(sockets[0], &peers[0]));
   FAILS(rollback_socket_get_send_status(sockets[0], &unreachable), SYSTEM_ERROR, "no cable");
+  int32_t may = 0;
+  OK(rollback_socket_may_watch(sockets[0], &unreachable, &may));
+  CHECK(may);
   SIZED(rollback_transport_stats, stats);
   OK(rollback_socket_get_transport_stats(sockets[0], &peers[0], &stats));
   CHECK(stats.round_trip_ns == 30 * MS && stats.loss < 0 && stats.queued_bytes == -1);
