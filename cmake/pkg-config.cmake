@@ -1,8 +1,9 @@
 # Writes and installs a pkg-config file for each library, from what its CMake target links.
 
-# The pkg-config names of our dependencies.
+# The pkg-config names of our dependencies, or the linker flag of one that has no such file.
 set(pc_RollbackEnet libenet)
 set(pc_RollbackNgtcp2 libngtcp2_crypto_gnutls libngtcp2 gnutls)
+set(pc_RollbackGns -lGameNetworkingSockets)
 set(pc_RollbackNice nice gio-2.0)
 set(pc_RollbackSodium libsodium)
 set(pc_RollbackXxhash libxxhash)
@@ -41,7 +42,11 @@ function(rollback_install_pc target)
       if(NOT DEFINED pc_${package})
         message(FATAL_ERROR "${target} links ${link}: give its name in cmake/pkg-config.cmake")
       endif()
-      list(APPEND requires ${pc_${package}})
+      if(pc_${package} MATCHES "^-l")
+        list(APPEND libs ${pc_${package}})
+      else()
+        list(APPEND requires ${pc_${package}})
+      endif()
     endif()
   endforeach()
   if(target STREQUAL "rollback_core" AND type STREQUAL "STATIC_LIBRARY")

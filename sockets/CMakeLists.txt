@@ -16,6 +16,14 @@ else()
   rollback_leave_out(rollback::enet ENet)
 endif()
 
+# Few systems have a package of it, so ROLLBACK_REQUIRE_ALL does not ask for it. scripts/transports does.
+find_package(RollbackGns QUIET)
+if(RollbackGns_FOUND)
+  add_subdirectory(gns)
+else()
+  message(STATUS "rollback::gns is left out: GameNetworkingSockets was not found")
+endif()
+
 if(RollbackSodium_FOUND)
   add_subdirectory(envelope)
   add_subdirectory(relay)

@@ -18,6 +18,7 @@
 #include <rollback/evidence.hpp>
 #include <rollback/frame_limiter.hpp>
 #include <rollback/game.hpp>
+#include <rollback/gns_socket.hpp>
 #include <rollback/hooks.hpp>
 #include <rollback/ice_socket.hpp>
 #include <rollback/input_rules.hpp>

@@ -12,7 +12,8 @@ rollback_add_test(protocol_page native_protocol_test.cpp protocol_test.cpp)
 file(GLOB pages "${PROJECT_SOURCE_DIR}/docs/*.md")
 add_custom_command(OUTPUT snippets.cpp snippets.c tutorial.cpp
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DOUTPUT_DIR=${CMAKE_CURRENT_BINARY_DIR}"
-    "-DHAS_ENET=$<TARGET_EXISTS:rollback::enet>" -P "${CMAKE_CURRENT_SOURCE_DIR}/extract_code.cmake"
+    "-DHAS_ENET=$<TARGET_EXISTS:rollback::enet>" "-DHAS_GNS=$<TARGET_EXISTS:rollback::gns>"
+    -P "${CMAKE_CURRENT_SOURCE_DIR}/extract_code.cmake"
   DEPENDS extract_code.cmake ${pages})
 add_custom_target(manual_code DEPENDS snippets.cpp snippets.c tutorial.cpp)
 
@@ -28,6 +29,10 @@ endif()
 if(TARGET rollback::enet)
   find_package(RollbackEnet)
   target_link_libraries(manual_snippets PRIVATE RollbackEnet::RollbackEnet)
+endif()
+if(TARGET rollback::gns)
+  find_package(RollbackGns)
+  target_link_libraries(manual_snippets PRIVATE RollbackGns::RollbackGns)
 endif()
 
 rollback_add_program(tutorial tutorial.cpp)
