@@ -1,3 +1,6 @@
+if(TARGET rollback::rollback)
+  add_subdirectory(transports)
+endif()
 add_subdirectory(duel)
 add_subdirectory(retro)
 

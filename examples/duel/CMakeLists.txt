@@ -52,6 +52,7 @@ if(NOT CLI11_FOUND OR NOT TARGET rollback::rollback)
 endif()
 
 rollback_add_program(duel_headless
+  headless/direct.cpp
   headless/main.cpp
   headless/match.cpp
   headless/offline.cpp
@@ -59,4 +60,4 @@ rollback_add_program(duel_headless
   headless/room_series.cpp
   online/character_select.cpp)
 target_link_libraries(duel_headless
-  PRIVATE duel_rules rollback::rollback rollback::relay CLI11::CLI11)
+  PRIVATE duel_rules example_transports rollback::relay CLI11::CLI11)

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <rollback/p2p_session.hpp>
+#include <rollback/spectator_session.hpp>
 
 #include "common/match_files.hpp"
 #include "common/progress_text.hpp"
@@ -16,6 +17,7 @@
 #include "headless/audited_game.hpp"
 #include "online/rejoin_wait.hpp"
 #include "rules/bot.hpp"
+#include "transports/transport.hpp"
 
 namespace duel {
 namespace {
@@ -31,11 +33,37 @@ void wait_until(Time::time_point deadline, rollback::Session& session) {
   }
 }
 
+// After a long hitch, it does not race through all the missed ticks.
+Time::time_point tick_after(Time::time_point tick, const rollback::Session& session) {
+  return std::max<Time::time_point>(tick + session.frame_period(), Time::now() - 100ms);
+}
+
+void print_final_state(const State& state) {
+  std::cout << "final state: " << to_string(portable_checksum(state)) << '\n';
+}
+
+// A spectator may still lack the last frames.
+void see_spectator_out(rollback::P2PSession& session) {
+  const Time::time_point deadline = Time::now() + 5s;
+  while (session.spectator_count() > 0 && Time::now() < deadline && !common::is_asked_to_quit()) {
+    wait_until(Time::now() + 2ms, session);
+  }
+  // If our goodbye was lost, the session repeats it when it next hears from the spectator.
+  wait_until(Time::now() + 1s, session);
+}
+
 // Prints what a player would see on the screen.
 class Reporter {
 public:
   Reporter(rollback::P2PSession& session, int opponent_slot)
       : session_(session), opponent_slot_(opponent_slot) {}
+
+  // The figures go with the connection, so the newest are kept for the end.
+  void note(const rollback::TransportStats& stats) {
+    if (stats.queued_bytes || stats.round_trip) {
+      transport_ = stats;
+    }
+  }
 
   void after_tick(const State& state, RejoinWait& wait) {
     if (const auto peer = session_.peer_stats(opponent_slot_); peer && peer->connected) {
@@ -83,7 +111,11 @@ public:
               << "rollbacks: " << stats.rollbacks << " (" << stats.frames_resimulated
               << " frames run again, at most " << stats.max_rollback_depth << " at once)\n"
               << "ping: " << ping_.count() << " ms\n";
+    if (const std::string figures = transports::describe(transport_); !figures.empty()) {
+      std::cout << "transport: " << figures << '\n';
+    }
     if (decided) {
+      print_final_state(state);
       // One who rejoined has not seen every frame, so then the last state has to do.
       const auto checksum = had_join_ ? portable_checksum(state) : game.match_checksum();
       std::cout << "final checksum: " << to_string(checksum) << '\n';
@@ -96,6 +128,7 @@ private:
   int opponent_slot_;
   std::int32_t next_progress_frame_ = frames_per_second;
   std::chrono::milliseconds ping_{};
+  rollback::TransportStats transport_;
   bool desynced_ = false;
   bool had_join_ = false;
   bool waiting_ = false;
@@ -108,6 +141,7 @@ rollback::Result<rollback::P2PSession> enter_match(const Options& options,
   players.at(static_cast<std::size_t>(options.slot)) = rollback::Player::local();
   rollback::Config config = options.terms.config();
   config.fps *= options.speed;
+  config.max_spectators = options.spectator_key.empty() ? 0 : 1;
   if (options.terms.allows_breaks && options.rejoin_wait > 0) {
     config.on_disconnect = rollback::OnDisconnect::continue_without;
   }
@@ -132,6 +166,12 @@ rollback::Result<bool> play_match(const Options& options, rollback::NonBlockingS
   auto session = enter_match(options, socket, opponent);
   if (!session) {
     return session.error();
+  }
+  if (!options.spectator_key.empty()) {
+    if (const auto added = session->add_spectator(rollback::Address::from_id(spectator_id));
+        !added) {
+      return added.error();
+    }
   }
   common::MatchFiles files(*session, options.record_file, options.incident_file);
   const auto terms = options.terms.bytes();
@@ -158,9 +198,13 @@ rollback::Result<bool> play_match(const Options& options, rollback::NonBlockingS
     if (!status) {
       return status.error();
     }
+    reporter.note(socket.transport_stats(opponent));
     reporter.after_tick(game.state, wait);
     if (*status == rollback::TickStatus::ended) {
       const bool finished = reporter.conclude(game);
+      if (!options.spectator_key.empty()) {
+        see_spectator_out(*session);
+      }
       const auto closed = files.close(game, reporter.desynced());
       return closed ? rollback::Result<bool>(finished) : closed.error();
     }
@@ -174,10 +218,38 @@ rollback::Result<bool> play_match(const Options& options, rollback::NonBlockingS
         return finish.error();
       }
     }
-    // After a long hitch, do not race through all the missed ticks.
-    next_tick =
-        std::max<Time::time_point>(next_tick + session->frame_period(), Time::now() - 100ms);
+    next_tick = tick_after(next_tick, *session);
   }
+}
+
+rollback::Result<bool> watch_match(const Options& options, rollback::NonBlockingSocket& socket,
+                                   const rollback::Address& host) {
+  rollback::Config config = options.terms.config();
+  config.fps *= options.speed;
+  auto session = rollback::SpectatorSession::create(config, 2, {host}, socket);
+  if (!session) {
+    return session.error();
+  }
+  AuditedGame game(options.terms.settings());
+  for (Time::time_point next_tick = Time::now(); !session->end_reason();
+       next_tick = tick_after(next_tick, *session)) {
+    wait_until(next_tick, *session);
+    if (common::is_asked_to_quit()) {
+      return false;
+    }
+    if (const auto status = session->tick(game); !status) {
+      return status.error();
+    }
+    while (const auto event = session->next_event()) {
+      std::cout << event->to_string() << '\n' << std::flush;
+    }
+  }
+  const bool decided = game.is_decided(session->confirmed_frame());
+  std::cout << "ended: " << to_string(*session->end_reason()) << '\n';
+  if (decided) {
+    print_final_state(game.state);
+  }
+  return decided && session->end_reason() == rollback::EndReason::finished;
 }
 
 }  // namespace duel

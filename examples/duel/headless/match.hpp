@@ -13,4 +13,8 @@ namespace duel {
 rollback::Result<bool> play_match(const Options& options, rollback::NonBlockingSocket& socket,
                                   const rollback::Address& opponent);
 
+/// The same for a spectator of the player at `host`.
+rollback::Result<bool> watch_match(const Options& options, rollback::NonBlockingSocket& socket,
+                                   const rollback::Address& host);
+
 }  // namespace duel

@@ -1,12 +1,14 @@
 #include "headless/options.hpp"
 
 #include <map>
+#include <vector>
 
 #include <CLI/CLI.hpp>
 
 #include <rollback/types.hpp>
 
 #include "common/command_line.hpp"
+#include "transports/transport.hpp"
 
 namespace duel {
 
@@ -41,10 +43,9 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   app.add_option("--matches", options.matches, "The match and its rematches; both must agree")
       ->check(CLI::Range(1, 1000))
       ->needs(relay);
-  app.add_option(
-         "--identity", identity_file,
-         "A file from `rollback keygen identity`; a guest that is restarted with it rejoins")
-      ->needs(relay);
+  auto* identity = app.add_option("--identity", identity_file,
+                                  "A file from `rollback keygen identity`; in a room, a guest that "
+                                  "is restarted with it rejoins");
   app.add_option("--wait-for-rejoin", options.rejoin_wait,
                  "Seconds that a crashed opponent has to come back; without --relay, both sides "
                  "must give it")
@@ -63,6 +64,20 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
                  "The other side's host:port; without it, wait as the host");
   app.add_option("--key-file", key_file,
                  "A file with the key that both sides share, from `rollback keygen pair`");
+  app.add_option("--peer-key", options.peer_key,
+                 "The other side's key from `rollback keygen public`, instead of --key-file")
+      ->needs(identity)
+      ->excludes(relay, "--key-file");
+  app.add_option("--transport", options.transport, "The same on both sides; quic needs --peer-key")
+      ->check(CLI::IsMember(
+          std::vector<std::string>(transports::names.begin(), transports::names.end())))
+      ->excludes(relay);
+  app.add_option("--spectator", options.spectator_key, "Let the owner of this public key watch")
+      ->needs(identity)
+      ->excludes(relay);
+  app.add_flag("--watch", options.watches, "Watch the player in --slot, who is at --peer")
+      ->needs("--peer", "--peer-key")
+      ->excludes("--rejoin", "--spectator");
   common::add_link_options(app, options.link);
   app.add_option("--input-delay", options.terms.input_delay,
                  "Frames between a press and its effect")
@@ -77,8 +92,9 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   app.add_option("--replay", replay_file, "Play this replay and check it instead of playing");
   try {
     app.parse(argc, argv);
-    if (key_file.empty() && options.relay.empty() && !options.synctest && replay_file.empty()) {
-      throw CLI::RequiredError("--relay or --key-file");
+    if (key_file.empty() && options.peer_key.empty() && options.relay.empty() &&
+        !options.synctest && replay_file.empty()) {
+      throw CLI::RequiredError("--relay or --key-file or --peer-key");
     }
     if (options.matches > 1 && !record_file.empty()) {
       throw CLI::ValidationError("--record", "a file holds one match, so leave out --matches");

@@ -10,12 +10,20 @@
 
 namespace duel {
 
+/// Without a relay, a player's id on the socket is their slot, and this is the spectator's.
+inline constexpr std::uint64_t spectator_id = 2;
+
 /// The command line.
 struct Options {
   int slot = 0;
   std::string bind = "0";  ///< A port, or an address with one.
   std::string peer;        ///< Empty for a host, which waits.
+  std::string transport = "udp";
   std::filesystem::path key_file;
+  std::filesystem::path identity_file;
+  std::string peer_key;       ///< With `identity_file`, instead of `key_file`.
+  std::string spectator_key;  ///< Of the machine that may watch us.
+  bool watches = false;       ///< `peer` is the player in `slot`.
   common::BadLink link;
   Terms terms;
   int speed = 1;
@@ -29,7 +37,6 @@ struct Options {
   // Instead of `peer` and `key_file`:
   std::string relay;
   std::string invite;  ///< Empty for a host.
-  std::filesystem::path identity_file;
   Character character = Character::monk;
   int matches = 1;
 

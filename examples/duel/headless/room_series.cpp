@@ -6,7 +6,6 @@
 #include <rollback/frame_limiter.hpp>
 #include <rollback/udp_socket.hpp>
 
-#include "common/key_file.hpp"
 #include "common/meeting.hpp"
 #include "common/quit_signal.hpp"
 #include "headless/match.hpp"
@@ -18,15 +17,13 @@ namespace {
 using rollback::Result;
 using rollback::Room;
 
-Result<Room> enter_room(const Options& options, rollback::NonBlockingSocket& socket) {
+Result<Room> enter_room(const Options& options, const std::optional<rollback::Identity>& own,
+                        rollback::NonBlockingSocket& socket) {
   const Result<rollback::Address> relay = rollback::UdpSocket::resolve(options.relay);
   if (!relay) {
     return relay.error();
   }
-  const Result<rollback::Identity> identity =
-      options.identity_file.empty()
-          ? rollback::Identity::generate()
-          : common::read_key<rollback::Identity>(options.identity_file, "--identity", "identity");
+  const Result<rollback::Identity> identity = own ? *own : rollback::Identity::generate();
   if (!identity) {
     return identity.error();
   }
@@ -62,8 +59,9 @@ Result<rollback::MatchStart> wait_for_match(const Options& options, Room& room,
 
 }  // namespace
 
-Result<bool> play_in_room(const Options& options, rollback::NonBlockingSocket& socket) {
-  Result<Room> room = enter_room(options, socket);
+Result<bool> play_in_room(const Options& options, const std::optional<rollback::Identity>& identity,
+                          rollback::NonBlockingSocket& socket) {
+  Result<Room> room = enter_room(options, identity, socket);
   if (!room) {
     return room.error();
   }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include <rollback/keys.hpp>
 #include <rollback/result.hpp>
 #include <rollback/socket.hpp>
 
@@ -9,6 +12,8 @@ namespace duel {
 
 /// Meets the other player through a relay, and plays Options::matches matches on the same sockets.
 /// True if all were played to their end.
-rollback::Result<bool> play_in_room(const Options& options, rollback::NonBlockingSocket& socket);
+rollback::Result<bool> play_in_room(const Options& options,
+                                    const std::optional<rollback::Identity>& identity,
+                                    rollback::NonBlockingSocket& socket);
 
 }  // namespace duel
