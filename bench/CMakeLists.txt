@@ -2,6 +2,12 @@ rollback_add_program(cost_driver cost_driver.cpp)
 rollback_use_internals(cost_driver)
 target_link_libraries(cost_driver PRIVATE rollback::core)
 
+if(TARGET example_transports AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  rollback_add_program(transport_bench EXCLUDE_FROM_ALL transport_bench.cpp)
+  rollback_use_internals(transport_bench)
+  target_link_libraries(transport_bench PRIVATE example_transports)
+endif()
+
 find_package(benchmark CONFIG QUIET)
 if(NOT benchmark_FOUND OR NOT TARGET rollback::envelope)
   rollback_leave_out("The rollback_bench program" "Google Benchmark or libsodium")
