@@ -23,6 +23,7 @@
 #include <rollback/c/event.h>
 #include <rollback/c/evidence.h>
 #include <rollback/c/game.h>
+#include <rollback/c/gns.h>
 #include <rollback/c/hooks.h>
 #include <rollback/c/ice.h>
 #include <rollback/c/lan.h>

@@ -36,7 +36,7 @@ else()
 endif()
 
 # Each of these has a dependency of its own, so it is in the C library only on request.
-set(transports enet ice quic)
+set(transports enet gns ice quic)
 set_property(GLOBAL PROPERTY ROLLBACK_OPTIONAL_C_TRANSPORTS ${transports})
 foreach(name IN LISTS ROLLBACK_C_TRANSPORTS)
   if(NOT name IN_LIST transports)

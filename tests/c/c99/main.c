@@ -8,6 +8,7 @@ int main(void) {
   test_effects();
   test_enet();
   test_evidence();
+  test_gns();
   test_ice();
   test_lan();
   test_quic();

@@ -80,6 +80,7 @@ void test_diagnosis(void);
 void test_effects(void);
 void test_enet(void);
 void test_evidence(void);
+void test_gns(void);
 void test_ice(void);
 void test_lan(void);
 void test_quic(void);
