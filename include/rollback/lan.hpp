@@ -48,8 +48,8 @@ public:
   ~LanHost();
   /// @endcond
 
-  /// Opens its one room, as Room::host does. Leave RoomConfig::relay unset. Destroy the room before
-  /// this LanHost.
+  /// Opens its one room, as Room::host does. Leave RoomConfig::relay, relays and outlives_host
+  /// unset. Destroy the room before this LanHost.
   Result<Room> open_room(const RoomConfig& config, const Identity& identity);
 
   /// Lists that room in the LAN's browsers, with RoomConfig::build as its version. Call it every
@@ -111,7 +111,8 @@ public:
   [[nodiscard]] std::span<const LanRoom> rooms() const noexcept;
 
   /// Enters the listed room that has this LanRoom::id, as Room::join does. A room that is by invite
-  /// only needs `invite`. The Room does not need this browser afterwards.
+  /// only needs `invite`. RoomConfig::relay and relays are not used. The Room does not need this
+  /// browser afterwards.
   Result<Room> join(std::uint64_t id, const RoomConfig& config, const Identity& identity,
                     NonBlockingSocket& inner, std::string_view invite = {}) const;
 

@@ -71,6 +71,7 @@ Result<Room> LanBrowser::join(std::uint64_t id, const RoomConfig& config, const 
   }
   RoomConfig settings = config;
   settings.relay = room->address;  // Whatever the invite names, which may be anywhere.
+  settings.relays.clear();
   return Room::join(settings, identity, *parsed, inner);
 }
 

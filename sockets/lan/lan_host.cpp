@@ -60,9 +60,13 @@ Result<Room> LanHost::open_room(const RoomConfig& config, const Identity& identi
   if (impl_->host != Address()) {
     return Error(ErrorCode::invalid_state, "a LanHost opens one room; create another for the next");
   }
-  if (config.relay != Address()) {
+  if (config.relay != Address() || !config.relays.empty()) {
     return Error(ErrorCode::invalid_config,
-                 "RoomConfig::relay is set, but a LanHost is its room's relay");
+                 "RoomConfig::relay or relays is set, but a LanHost is its room's relay");
+  }
+  if (config.outlives_host) {
+    return Error(ErrorCode::invalid_config,
+                 "RoomConfig::outlives_host is set, but a LAN room's relay ends with its host");
   }
   detail::lan::EmbeddedRelay& relay = impl_->relay.emplace(*impl_->network, impl_->address);
   if (const Result<void> opened = relay.open(config); !opened) {
@@ -74,6 +78,7 @@ Result<Room> LanHost::open_room(const RoomConfig& config, const Identity& identi
   if (room) {
     impl_->host = room->local_address();
     impl_->max_members = config.max_members.value_or(2);
+    impl_->version = decltype(impl_->version)(config.build);
     impl_->invite = decltype(impl_->invite)(room->invite().export_secret());
   }
   return room;

@@ -35,7 +35,7 @@ struct Party {
   VirtualLan::Socket& wire = lan.add_socket();
   LanHost host = must(LanHost::create(lan.config(wire), wire.address.port()));
   LanBrowser browser = must(LanBrowser::create(lan.config(lan.ear)));
-  RoomConfig config{.max_members = 3, .channel = {.clock = &lan.clock}};
+  RoomConfig config{.max_members = 3, .channel = {.clock = &lan.clock}, .build = "1.2"};
   std::optional<LanAccess> access;
   std::array<LanPlayer, 3> players;
 };
@@ -48,6 +48,8 @@ TEST_CASE("three machines find a room and play with no server, and learn when it
   REQUIRE(party.browser.rooms().size() == 1);
   CHECK(party.browser.rooms()[0].players == 1);
   CHECK(party.browser.rooms()[0].max_players == 3);
+  CHECK(party.browser.rooms()[0].version == "1.2");
+  party.config.relays = {lan_address(99)};  // The pins of a game that also plays online.
   must(party.join(1));
   must(party.join(2));
   play_lan_match(party.players, party.lan.clock, [&](Duration time) { party.run(time); });
@@ -119,6 +121,8 @@ TEST_CASE("mistakes in hosting and joining on a LAN are named") {
                    ErrorCode::invalid_config, "RoomConfig::relay"));
   CHECK(fails_with(party.host.open_room({.max_members = 49}, identity), ErrorCode::invalid_config,
                    "max_members"));
+  CHECK(fails_with(party.host.open_room({.outlives_host = true}, identity),
+                   ErrorCode::invalid_config, "outlives_host"));
   party.open();
   CHECK(fails_with(party.host.open_room({}, identity), ErrorCode::invalid_state, "one room"));
   const Room other = must(Room::host({.relay = lan_address(9)}, identity, party.lan.add_socket()));

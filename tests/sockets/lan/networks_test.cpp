@@ -92,6 +92,23 @@ TEST_SUITE("networks" * doctest::skip()) {
     CHECK(world.guests[1].browser->rooms()[0].players == 3);
   }
 
+  TEST_CASE("a LAN host's invite is enough without a browser") {
+    Networks world;
+    world.machine.connect(world.guests[0].machine, "wire", "10.1.0", false);
+    world.machine.enter();
+    LanHost host = must(LanHost::create(world.lan));
+    Room room = must(host.open_room(world.config, world.players[2].identity));
+    LanPlayer& guest = world.players[1];
+    guest.room =
+        must(Room::join(world.config, guest.identity,
+                        must(Invite::parse(room.invite().export_secret())), *world.guests[0].udp));
+    for (int frame = 0; frame < 500 && guest.room->members().empty(); ++frame) {
+      room.poll();
+      world.run(20ms);
+    }
+    CHECK(guest.room->members().size() == 2);
+  }
+
   TEST_CASE("a room is listed once, while the networks that carry it come and go") {
     Networks world;
     const NetworkNamespace& guest = world.guests[0].machine;
