@@ -12,6 +12,12 @@ if(TARGET rollback::udp)
   target_link_libraries(minimal PRIVATE rollback::udp)
 endif()
 
+if(TARGET rollback::udp AND TARGET rollback::relay)
+  rollback_add_program(lobby lobby/main.cpp)
+  target_include_directories(lobby PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_link_libraries(lobby PRIVATE rollback::relay rollback::udp)
+endif()
+
 if(TARGET rollback::c_shared AND TARGET rollback::udp)
   add_subdirectory(c)
 endif()

@@ -22,11 +22,33 @@ inline std::string with_port(std::string relay) {
   return relay;
 }
 
+/// The relay that `name` gives, or without one the invite's. Looking a name up may block.
+inline rollback::Result<rollback::Address> find_relay(const std::string& name,
+                                                      std::string_view invite) {
+  if (!name.empty()) {
+    return rollback::UdpSocket::resolve(with_port(name));
+  }
+  const rollback::Result<rollback::Invite> parsed = rollback::Invite::parse(invite);
+  if (!parsed) {
+    return parsed.error();
+  }
+  if (parsed->relay().ip().empty()) {
+    return rollback::Error(rollback::ErrorCode::invalid_address,
+                           "this invite names no relay, as those of the first release do not; "
+                           "give the relay's address too");
+  }
+  return parsed->relay();
+}
+
+inline bool is_on_this_machine(const rollback::Address& relay) {
+  return relay.kind() == rollback::Address::Kind::ipv4 && relay.ip()[0] == 127;
+}
+
 /// With a relay on this machine, nothing else needs to reach us, and no firewall asks questions.
 inline rollback::Result<rollback::UdpSocket> bind_towards(const rollback::Address& relay) {
-  const bool is_here = relay.kind() == rollback::Address::Kind::ipv4 && relay.ip()[0] == 127;
-  return is_here ? rollback::UdpSocket::bind(rollback::Address::from_ipv4({127, 0, 0, 1}, 0))
-                 : rollback::UdpSocket::bind(0);
+  return is_on_this_machine(relay)
+             ? rollback::UdpSocket::bind(rollback::Address::from_ipv4({127, 0, 0, 1}, 0))
+             : rollback::UdpSocket::bind(0);
 }
 
 /// Enters the room of `invite`, as it was pasted.
