@@ -23,6 +23,7 @@ if(TARGET SDL2::SDL2 AND TARGET rollback::rollback)
     online/character_select.cpp
     window/app.cpp
     window/effects.cpp
+    window/lan_menu.cpp
     window/local_play.cpp
     window/main.cpp
     window/match.cpp
@@ -36,7 +37,7 @@ if(TARGET SDL2::SDL2 AND TARGET rollback::rollback)
     window/recording.cpp
     window/replay_viewer.cpp
     window/ticket.cpp)
-  target_link_libraries(duel PRIVATE duel_rules rollback::rollback rollback::relay Threads::Threads
+  target_link_libraries(duel PRIVATE duel_rules rollback::rollback rollback::lan Threads::Threads
     $<TARGET_NAME_IF_EXISTS:SDL2::SDL2main> SDL2::SDL2)
   target_compile_definitions(duel PRIVATE $<$<BOOL:${MSVC}>:_CRT_SECURE_NO_WARNINGS>)
 elseif(DEFINED ENV{ROLLBACK_REQUIRE_WINDOW})

@@ -82,7 +82,7 @@ Result<bool> run(const Options& options) {
     front.say(
         "This core does not show the console's memory, so its whole state stands in for that.");
   }
-  return options.relay.empty() ? play_offline(front) : play_online(front);
+  return options.relay.empty() && !options.invite ? play_offline(front) : play_online(front);
 }
 
 }  // namespace

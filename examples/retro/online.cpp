@@ -1,5 +1,6 @@
-// From a relay's name to a match in a Room. Each guest greets the host with its terms, and the host
-// answers with its own. The first who wants to play, and has the same terms, gets the second pad.
+// From a relay's name or an invite to a match in a Room. Each guest greets the host with its terms,
+// and the host answers with its own. The first who wants to play, and has the same terms, gets the
+// second pad.
 
 #include <chrono>
 #include <iostream>
@@ -131,6 +132,9 @@ private:
   }
 
   Result<void> answer_guests() {
+    if (const std::optional<rollback::Error> refusal = room_.next_refusal()) {
+      front_.say("Cannot play together: " + std::string(refusal->message()) + '.');
+    }
     while (const auto greeting = room_.channel().next_message()) {
       if (const auto same = front_.terms.accept(greeting->bytes, "a guest"); !same) {
         front_.say("Cannot play together, since " + std::string(same.error().message()) + '.');
@@ -219,7 +223,8 @@ Result<bool> stay_in_room(FrontEnd& front, const Address& relay,
     return identity.error();
   }
   // The relay keeps a crashed guest's place for a while, so coming back takes a spare one.
-  const rollback::RoomConfig config{.relay = relay, .max_members = max_spectators + 3};
+  const rollback::RoomConfig config{
+      .relay = relay, .max_members = max_spectators + 3, .build = "retro 1"};
   Result<Room> room = options.invite ? common::join_room(config, *identity, *options.invite, socket)
                                      : Room::host(config, *identity, socket);
   if (!room) {
@@ -233,7 +238,7 @@ Result<bool> stay_in_room(FrontEnd& front, const Address& relay,
 
 Result<bool> play_online(FrontEnd& front) {
   const Result<Address> relay =
-      rollback::UdpSocket::resolve(common::with_port(front.options.relay));
+      common::find_relay(front.options.relay, front.options.invite.value_or(""));
   auto udp = relay ? common::bind_towards(*relay) : relay.error();
   if (!udp) {
     return udp.error();

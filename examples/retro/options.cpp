@@ -18,15 +18,13 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
       ->check(CLI::ExistingDirectory);
   auto* record = app.add_option("--record", options.record_file, "Write a replay to this new file");
   auto* relay = app.add_option("--relay", options.relay,
-                               "Play online, through this host:port of `rollback relay`");
-  auto* invite =
-      app.add_option("--invite", options.invite, "What the host printed; without it, be the host")
-          ->needs(relay);
+                               "Host online, through this host:port of `rollback relay`");
+  auto* invite = app.add_option("--invite", options.invite,
+                                "Join with what the host printed; --relay overrides its relay");
   auto* watch = app.add_flag("--watch", options.watch, "Only watch")->needs(invite);
-  app.add_option(
-         "--identity", options.identity_file,
-         "A file from `rollback keygen identity`; a guest that is restarted with it rejoins")
-      ->needs(relay);
+  const auto* identity = app.add_option(
+      "--identity", options.identity_file,
+      "A file from `rollback keygen identity`; a guest that is restarted with it rejoins");
   app.add_option("--input-delay", options.input_delay,
                  "Frames between a press and its effect, online")
       ->check(CLI::Range(0, rollback::limits::max_input_delay));
@@ -37,12 +35,12 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
       ->check(CLI::IsMember({"memory", "state", "off"}))
       ->excludes(invite);
   auto* replay = app.add_option("--replay", options.replay_file, "Play this replay and check it")
-                     ->excludes(relay, record);
+                     ->excludes(relay, invite, record);
   app.add_option("--state", options.state_file,
                  "Start from this uncompressed savestate of the core")
       ->excludes(invite, replay);
   app.add_flag("--synctest", options.synctest, "Test whether the core can be rolled back")
-      ->excludes(relay, replay);
+      ->excludes(relay, invite, replay);
   app.add_flag("--headless", options.headless, "No window or sound, and offline no waiting");
   app.add_option("--bot", options.bot, "Press buttons at random, with this seed");
   const CLI::Range frames(1, 1'000'000'000);
@@ -59,6 +57,9 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
     app.parse(argc, argv);
     if (relay->count() > 0 && options.relay.empty()) {
       throw CLI::ValidationError("--relay", "it is empty");
+    }
+    if (identity->count() > 0 && relay->count() + invite->count() == 0) {
+      throw CLI::RequiresError("--identity", "--relay or --invite");
     }
     if (invite->count() > 0 && !options.invite) {
       throw CLI::ValidationError("--invite", "it is empty");

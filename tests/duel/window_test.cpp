@@ -12,6 +12,7 @@
 
 #include "online/terms.hpp"
 #include "tests/duel/desktop.hpp"
+#include "tests/sockets/lan/namespaces.hpp"
 
 namespace rollback::test {
 namespace {
@@ -132,11 +133,10 @@ TEST_CASE("a host, a guest and a late spectator agree" * doctest::test_suite("wi
                duel_with(folder, {"host", "--relay", address, "--quick", "--round-trip", "60"}));
   const std::string invite = host.expect("invite: ");
 
-  // The guest types the relay's address, and has the invite from the clipboard.
+  // The guest has only the invite, from the clipboard. What it types as a relay, it takes back.
   Program guest(duel_with(folder, {"join"}));
   guest.expect("Which room?");
-  Desktop::send(guest, "type " + address + "x");
-  press(guest, "BackSpace Tab BackSpace ctrl+v Return");
+  press(guest, "Tab x BackSpace Tab BackSpace ctrl+v Return");
   guest.expect("Choose your fighter");
   press(guest, "Right Return");
   host.expect("Your opponent is ready.");
@@ -197,7 +197,7 @@ TEST_CASE("players pause for each other, and a guest that is killed rejoins" *
   Program relay({ROLLBACK_PROGRAM, "relay", "--listen", "127.0.0.1:0"});
   const std::string address = relay.expect("listening on ");
   Program host(duel_with(folder, {"host", "--relay", address}));
-  Program guest(duel_with(folder, {"join", host.expect("invite: "), "--relay", address}));
+  Program guest(duel_with(folder, {"join", host.expect("invite: ")}));
   guest.expect("Choose your fighter");
   press(guest, "Return");
   press(host, "Return");
@@ -226,6 +226,56 @@ TEST_CASE("players pause for each other, and a guest that is killed rejoins" *
   host.expect("A player left before the end.");
   CHECK_FALSE(std::filesystem::exists(ticket));
   CHECK_FALSE(host.has_said("out of sync"));
+  CHECK(host.stop());
+}
+
+TEST_CASE("a LAN's guest and spectator pick a room from the list" *
+          doctest::test_suite("window_lan")) {
+  const Desktop desktop;
+  const TemporaryFolder folder;
+  const NetworkNamespace guests;
+  const NetworkNamespace hosts;
+  hosts.connect(guests, "wire", "10.1.0", true);
+  guests.enter();
+  Program guest(duel_with(folder, {}));
+  guest.expect("Main menu");
+  press(guest, "Down Down Return");
+  guest.expect("Rooms on the LAN: 0");
+
+  hosts.enter();
+  Program host(duel_with(folder, {"lan"}));
+  host.expect("Rooms on the LAN: 0");
+  press(host, "Return");
+  guest.expect("Rooms on the LAN: 1");
+  press(guest, "Down Return");
+  guest.expect("Choose your fighter");
+  press(guest, "Right Return");
+  host.expect("Your opponent is ready.");
+  press(host, "Return");
+  CHECK(guest.expect("match: ") == "MONK against RUNNER");
+  host.expect("Player 2 is connected.");
+
+  guests.enter();
+  Program spectator(duel_with(folder, {"lan"}));
+  spectator.expect("Rooms on the LAN: 1");
+  press(spectator, "Down Right Return");
+  CHECK(spectator.expect("match: ") == "MONK against RUNNER");
+  host.expect("A spectator is watching.");
+  CHECK(spectator.stop());
+  CHECK(guest.stop());
+  host.expect("Player 2 left the match.");
+
+  // A room that is by invite only asks for it. The host has put it on the clipboard.
+  press(host, "Escape");
+  host.expect("Main menu");
+  press(host, "Return Right Return");
+  host.expect("invite: ");
+  Program invited(duel_with(folder, {"lan"}));
+  invited.expect("Rooms on the LAN: 1");
+  press(invited, "Down Return");
+  invited.expect("Which room?");
+  press(invited, "Return");
+  host.expect("2 people are in the room.");
   CHECK(host.stop());
 }
 
@@ -269,6 +319,9 @@ TEST_CASE("what cannot be used is refused in words" * doctest::test_suite("windo
   check_refusal({"host", "--relay", "what?!"}, "what?!");
   Program relay({ROLLBACK_PROGRAM, "relay", "--listen", "127.0.0.1:0"});
   check_refusal({"join", "rbinvite1-00", "--relay", relay.expect("listening on ")}, "room invite");
+
+  const std::string released = read_file(ROLLBACK_SOURCE_DIR "/tests/release/fixtures/invite.txt");
+  check_refusal({"join", released}, "names no relay");
 
   const auto failure = [](const Words& command) { return failure_of(command).value_or(""); };
   CHECK(failure({DUEL_PROGRAM, "--scale", "0"}).find("from 1 to 8") != std::string::npos);

@@ -46,9 +46,9 @@ mistakes() {
 # A guest desyncs and is repaired, crashes and comes back, while someone watches.
 online() {
   "$tool" relay --listen 127.0.0.1:0 >relay.log 2>&1 &
-  local room host guest watcher
-  room=(--relay "$(await_report $! relay.log '.*listening on ')" --round-trip 20 --loss 2)
-  "${play[@]}" "${room[@]}" --bot 1 --record host.rbk >host.log 2>&1 &
+  local relay room=(--round-trip 20 --loss 2) host guest watcher
+  relay=$(await_report $! relay.log '.*listening on ')
+  "${play[@]}" "${room[@]}" --relay "$relay" --bot 1 --record host.rbk >host.log 2>&1 &
   host=$!
   room+=(--invite "$(await_report $host host.log 'invite: ')")
   ends_with 2 'the host has another game' "$retro" "$core" other.txt --headless "${room[@]}"
@@ -60,7 +60,7 @@ online() {
   guest=$!
   await_report $guest guest.log '.*back in ' >/dev/null
   ends_with 2 'the host has another game' "$retro" "$core" other.txt --headless "${room[@]}" --watch
-  "${play[@]}" "${room[@]}" --watch >watcher.log 2>&1 &
+  "${play[@]}" "${room[@]}" --relay "$relay" --watch >watcher.log 2>&1 &
   watcher=$!
   kill -KILL $guest
   "${play[@]}" "${room[@]}" --bot 3 --identity me.key --record again.rbk >again.log 2>&1 &

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Two processes that know only a relay's address and an invite pick characters, play and rematch.
+# Two processes pick characters, play and rematch. The guest knows only the invite.
 set -euo pipefail
 tool=$1 duel=$2
 folder=$(mktemp -d)
@@ -18,9 +18,9 @@ first_line() {
 touch "$folder/relay" "$folder/host"
 "$tool" relay --listen 127.0.0.1:0 >"$folder/relay" 2>&1 &
 relay=$!
-both=(--relay "$(first_line relay 127.0.0.1)" --bind 127.0.0.1:0 --matches 2 --speed 6
-  --round-trip 20 --loss 2)
-"$duel" "${both[@]}" --character runner --quick >"$folder/host" 2>&1 &
+address=$(first_line relay 127.0.0.1)
+both=(--bind 127.0.0.1:0 --matches 2 --speed 6 --round-trip 20 --loss 2)
+"$duel" "${both[@]}" --relay "$address" --character runner --quick >"$folder/host" 2>&1 &
 host=$!
 "$duel" "${both[@]}" --character brawler --invite "$(first_line host invite:)" >"$folder/guest" 2>&1
 wait "$host"

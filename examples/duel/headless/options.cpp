@@ -8,6 +8,7 @@
 #include <rollback/types.hpp>
 
 #include "common/command_line.hpp"
+#include "common/meeting.hpp"
 #include "transports/transport.hpp"
 
 namespace duel {
@@ -36,7 +37,16 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   auto* relay = app.add_option("--relay", options.relay,
                                "Meet at this host:port of `rollback relay`, with no key or --peer");
   app.add_option("--invite", options.invite, "What the host printed; without it, be the host")
-      ->needs(relay);
+      ->each([&](const std::string& invite) {
+        if (relay->count() == 0) {  // The invite's relay counts as --relay.
+          const rollback::Result<rollback::Address> named = common::find_relay("", invite);
+          if (!named) {
+            throw CLI::ValidationError(std::string(named.error().message()));
+          }
+          options.relay = named->to_string();
+          relay->add_result(options.relay);
+        }
+      });
   app.add_option("--character", character, "Whom to play")
       ->check(CLI::IsMember(characters))
       ->needs(relay);

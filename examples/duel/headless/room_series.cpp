@@ -29,10 +29,11 @@ Result<Room> enter_room(const Options& options, const std::optional<rollback::Id
   }
   if (options.invite.empty()) {
     // The relay keeps a crashed guest's place for a while, so coming back takes a spare one.
-    return Room::host({.relay = *relay, .max_members = options.rejoin_wait > 0 ? 3U : 2U},
-                      *identity, socket);
+    return Room::host(
+        {.relay = *relay, .max_members = options.rejoin_wait > 0 ? 3U : 2U, .build = build},
+        *identity, socket);
   }
-  return common::join_room({.relay = *relay}, *identity, options.invite, socket);
+  return common::join_room({.relay = *relay, .build = build}, *identity, options.invite, socket);
 }
 
 Result<rollback::MatchStart> wait_for_match(const Options& options, Room& room,

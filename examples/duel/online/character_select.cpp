@@ -9,9 +9,6 @@ namespace {
 
 constexpr int pick_channel = 0;
 
-// Says that this game has Terms::allows_breaks. The first release ignores it, as it is no pick.
-constexpr std::array greeting{std::byte{'v'}, std::byte{2}};
-
 }  // namespace
 
 rollback::Result<std::optional<rollback::MatchStart>> CharacterSelect::update() {
@@ -21,8 +18,8 @@ rollback::Result<std::optional<rollback::MatchStart>> CharacterSelect::update() 
     return status.error();
   }
   if (*status == rollback::RoomState::entered) {
-    const bool hosting = room_->members()[0].address == room_->local_address();
-    if (const rollback::Result<void> done = hosting ? start_when_ready() : send_pick(); !done) {
+    if (const rollback::Result<void> done = room_->is_host() ? start_when_ready() : send_pick();
+        !done) {
       return done.error();
     }
   }
@@ -35,35 +32,23 @@ rollback::Result<std::optional<rollback::MatchStart>> CharacterSelect::update() 
 }
 
 rollback::Result<void> CharacterSelect::send_pick() {
-  const rollback::Address host = room_->members()[0].address;
-  if (!std::exchange(has_greeted_, true)) {
-    if (const auto sent = room_->channel().send(host, pick_channel, greeting); !sent) {
-      return sent;
-    }
-  }
   if (!own_) {
     return {};
   }
   const std::array pick{static_cast<std::byte>(*std::exchange(own_, std::nullopt))};
-  return room_->channel().send(host, pick_channel, pick);
+  return room_->channel().send(room_->members()[0].address, pick_channel, pick);
 }
 
 void CharacterSelect::read_picks() {
   while (const std::optional<rollback::ChannelMessage> pick = room_->channel().next_message()) {
-    if (std::ranges::equal(pick->bytes, greeting) &&
-        std::ranges::count(greeters_, pick->from) == 0) {
-      greeters_.push_back(pick->from);
-    }
     if (pick->bytes.size() == 1 && std::to_integer<std::size_t>(pick->bytes[0]) < roster.size() &&
         std::ranges::count(challengers_, pick->from, &Challenger::address) == 0) {
       challengers_.push_back({pick->from, static_cast<Character>(pick->bytes[0])});
     }
   }
-  const auto is_gone = [&](const rollback::Address& address) {
-    return std::ranges::count(room_->members(), address, &rollback::RoomMember::address) == 0;
-  };
-  std::erase_if(greeters_, is_gone);
-  std::erase_if(challengers_, [&](const Challenger& guest) { return is_gone(guest.address); });
+  std::erase_if(challengers_, [&](const Challenger& guest) {
+    return std::ranges::count(room_->members(), guest.address, &rollback::RoomMember::address) == 0;
+  });
 }
 
 rollback::Result<void> CharacterSelect::start_when_ready() {
@@ -81,7 +66,7 @@ rollback::Result<void> CharacterSelect::start_when_ready() {
   Terms terms = wishes_;
   terms.characters = {*own_, opponent.character};
   terms.input_delay = std::max(terms.input_delay, *delay);
-  terms.allows_breaks = greeters_.size() + 1 == room_->members().size();
+  terms.allows_breaks = true;
   return room_->start_match(slots, terms.announcement());
 }
 

@@ -38,9 +38,7 @@ private:
   rollback::Room* room_;
   std::optional<Character> own_;
   Terms wishes_;
-  bool has_greeted_ = false;
-  std::vector<rollback::Address> greeters_;  // The guests whose game has pauses and rejoining.
-  std::vector<Challenger> challengers_;      // The first plays.
+  std::vector<Challenger> challengers_;  // The first plays.
 };
 
 }  // namespace duel

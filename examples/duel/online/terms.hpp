@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include <rollback/config.hpp>
@@ -16,6 +17,9 @@ namespace duel {
 /// Two players, and up to six who watch.
 inline constexpr std::size_t room_size = 8;
 
+/// The room lets in only the same build. Change it whenever the rules or these terms change.
+inline constexpr std::string_view build = "duel 2";
+
 /// What the players settle before a match. The host sends it to everyone, and a replay keeps it.
 struct Terms {
   std::array<Character, 2> characters{};
@@ -23,7 +27,7 @@ struct Terms {
   int input_delay = 2;
 
   /// The players may pause and rejoin. Both settings are shared, and the first release of duel has
-  /// neither, so this is set only if nobody runs that.
+  /// neither, so this is not set in a match that it hosts.
   bool allows_breaks = false;
 
   /// The bytes come from another machine or a file, so they may be anything.

@@ -9,6 +9,9 @@ bool App::present_and_read(rollback::Duration least_period) {
     return false;
   }
   canvas.present();
+  if (each_frame) {
+    each_frame();
+  }
   limiter_.wait(least_period);
   for (SDL_Event event; SDL_PollEvent(&event) != 0;) {
     open_ = open_ && event.type != SDL_QUIT;

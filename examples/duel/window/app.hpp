@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <string_view>
 
 #include <rollback/frame_limiter.hpp>
@@ -30,7 +31,8 @@ public:
   Canvas canvas;
   Controls controls;
   Mixer mixer;
-  Press press;  ///< This frame's, for menus.
+  Press press;                       ///< This frame's, for menus.
+  std::function<void()> each_frame;  ///< If set, it runs on every screen.
 
 private:
   bool present_and_read(rollback::Duration least_period);

@@ -30,9 +30,12 @@ void start_sdl() {
 
 // From the menu, a mode asks for its details even if it knows some.
 rollback::Result<void> run_mode(App& app, const std::string& mode, bool from_menu) {
-  const Options& options = app.options;
+  Options& options = app.options;
   if (mode == "bot" || mode == "versus") {
     return play_locally(app, mode == "bot");
+  }
+  if (mode == "lan") {
+    return play_on_lan(app);
   }
   if (mode == "rejoin") {
     return rejoin(app);
@@ -44,9 +47,10 @@ rollback::Result<void> run_mode(App& app, const std::string& mode, bool from_men
   }
   const Role guest = mode == "join" ? Role::guest : Role::spectator;
   const Role role = mode == "host" ? Role::host : guest;
-  const bool knows_room =
-      !from_menu && !options.relay.empty() && (role == Role::host || !options.invite.empty());
-  return knows_room || ask_for_room(app, role) ? play_online(app, role) : rollback::Result<void>();
+  Destination& where = role == Role::host ? options.hosting : options.joining;
+  const bool knows_room = !from_menu && !(role == Role::host ? where.relay : where.invite).empty();
+  return knows_room || ask_for_room(app, role, where) ? play_online(app, role, where)
+                                                      : rollback::Result<void>();
 }
 
 void run(const Options& options) {

@@ -23,21 +23,6 @@ std::size_t moved(std::size_t index, std::size_t count, bool back, bool forth) {
   return (index + (back ? count - 1 : 0) + (forth ? 1 : 0)) % count;
 }
 
-std::size_t moved_vertically(std::size_t index, std::size_t count, const Press& press) {
-  return moved(index, count, press.command == Command::up, press.command == Command::down);
-}
-
-void draw_page(Canvas& canvas, std::string_view title, std::string_view hint) {
-  canvas.fill({0, 0, Canvas::width, Canvas::height}, color::night);
-  canvas.text({Canvas::middle, 28}, title, {color::gold, 3});
-  draw_hint(canvas, hint);
-}
-
-void draw_entry(Canvas& canvas, int y, int width, std::string_view text, bool chosen) {
-  canvas.fill({Canvas::middle - (width / 2), y, width, 24}, chosen ? color::panel : color::ink);
-  canvas.text({Canvas::middle, y + 4}, text, {chosen ? color::gold : color::grey, 2});
-}
-
 Fighter idling(int facing) {
   Fighter fighter;
   fighter.facing = facing;
@@ -64,8 +49,8 @@ void erase_last_character(std::string& field) {
   field.pop_back();
 }
 
-void edit(Options& options, bool on_invite, bool has_invite, const Press& press) {
-  std::string& field = on_invite ? options.invite : options.relay;
+void edit(Destination& where, bool on_invite, bool has_invite, const Press& press) {
+  std::string& field = on_invite ? where.invite : where.relay;
   if (press.command == Command::type && field.size() < longest_field) {
     field += press.text;
   } else if (press.command == Command::erase && on_invite) {
@@ -78,7 +63,7 @@ void edit(Options& options, bool on_invite, bool has_invite, const Press& press)
     if (text.find("rbinvite") == std::string::npos && !rollback::Invite::parse(text)) {
       field = text;
     } else if (has_invite) {
-      options.invite = text;
+      where.invite = text;
     }
   }
 }
@@ -94,41 +79,51 @@ void draw_field(Canvas& canvas, int y, std::string_view label, const std::string
   canvas.text({72, y + 18}, shown + (focused ? "_" : ""), {color::white, 2, Align::left});
 }
 
-void draw_room_form(App& app, Role role, bool on_invite) {
-  constexpr std::array titles{"Host a match", "Join a match", "Spectate"};
-  Canvas& canvas = app.canvas;
-  draw_page(canvas, titles.at(static_cast<std::size_t>(role)),
-            role == Role::host ? "Enter: connect   Ctrl+V: paste   Esc: back"
-                               : "Enter: connect   Ctrl+V: paste   Tab: other field   Esc: back");
-  draw_field(canvas, 80, "Relay: a name or an IP address, with :PORT unless that is 7500",
-             app.options.relay, !on_invite);
+void draw_room_form(Canvas& canvas, Role role, const Destination& where, bool on_invite) {
   if (role != Role::host) {
-    draw_field(canvas, 136, "Invite: copy the one that the host sent you, and press Ctrl+V",
-               app.options.invite, on_invite);
+    draw_page(canvas, role == Role::guest ? "Join a match" : "Spectate",
+              "Enter: connect   Ctrl+V: paste   Tab: other field   Esc: back");
+    draw_field(canvas, 100, "Invite: copy the one that the host sent you, and press Ctrl+V",
+               where.invite, on_invite);
+    draw_field(canvas, 170, "Relay: leave it empty, unless the host gave you an address too",
+               where.relay, !on_invite);
+    return;
   }
-  canvas.text({Canvas::middle, 212},
-              "Players meet at a relay. On one LAN, the host runs this in a terminal:");
-  draw_entry(canvas, 230, 460, relay_command, true);
-  canvas.paragraph(
-      {Canvas::middle, 266}, 100,
-      "The host's relay is then localhost. The others enter that machine's IP address.\n"
-      "Over the internet, run it on a machine whose UDP port 7500 everyone can reach.");
+  draw_page(canvas, "Host a match", "Enter: connect   Ctrl+V: paste   Esc: back");
+  draw_field(canvas, 100, "Relay: a name or an IP address, with :PORT unless that is 7500",
+             where.relay, true);
+  canvas.text({Canvas::middle, 192},
+              "Players meet at a relay. Run this where everyone can reach UDP port 7500:");
+  draw_entry(canvas, 210, 460, relay_command, true);
+  canvas.text({Canvas::middle, 248}, "On one LAN you need none: go back, and choose LAN play.");
 }
 
 }  // namespace
+
+std::size_t moved_vertically(std::size_t index, std::size_t count, const Press& press) {
+  return moved(index, count, press.command == Command::up, press.command == Command::down);
+}
+
+void draw_page(Canvas& canvas, std::string_view title, std::string_view hint) {
+  canvas.fill({0, 0, Canvas::width, Canvas::height}, color::night);
+  canvas.text({Canvas::middle, 28}, title, {color::gold, 3});
+  draw_hint(canvas, hint);
+}
+
+void draw_entry(Canvas& canvas, int y, int width, std::string_view text, bool chosen) {
+  canvas.fill({Canvas::middle - (width / 2), y, width, 24}, chosen ? color::panel : color::ink);
+  canvas.text({Canvas::middle, y + 4}, text, {chosen ? color::gold : color::grey, 2});
+}
 
 std::string choose_mode(App& app, std::string_view last_mode) {
   struct Entry {
     std::string_view mode;
     std::string_view label;
   };
-  std::vector<Entry> entries{{"bot", "Fight the bot"},
-                             {"versus", "Local versus"},
-                             {"host", "Host a match"},
-                             {"join", "Join a match"},
-                             {"watch", "Spectate"},
-                             {"replay", "Watch a replay"},
-                             {"", "Quit"}};
+  std::vector<Entry> entries{{"bot", "Fight the bot"},     {"versus", "Local versus"},
+                             {"lan", "LAN play"},          {"host", "Host a match"},
+                             {"join", "Join a match"},     {"watch", "Spectate"},
+                             {"replay", "Watch a replay"}, {"", "Quit"}};
   if (Ticket::load()) {
     entries.insert(entries.begin(), {"rejoin", "Rejoin the match"});
   }
@@ -150,7 +145,7 @@ std::string choose_mode(App& app, std::string_view last_mode) {
     canvas.text({Canvas::middle, 28}, "DUEL", {color::gold, 8});
     canvas.text({Canvas::middle, 96}, "the sample game of the rollback SDK");
     for (std::size_t index = 0; index < entries.size(); ++index) {
-      draw_entry(canvas, 124 + (27 * static_cast<int>(index)), 208, entries[index].label,
+      draw_entry(canvas, 112 + (25 * static_cast<int>(index)), 208, entries[index].label,
                  index == chosen);
     }
     draw_hint(canvas, "Up, Down: choose   Enter: go   F11: full screen   Gamepads: " +
@@ -159,28 +154,27 @@ std::string choose_mode(App& app, std::string_view last_mode) {
   return "";
 }
 
-bool ask_for_room(App& app, Role role) {
-  Options& options = app.options;
+bool ask_for_room(App& app, Role role, Destination& where) {
   const bool has_invite = role != Role::host;
-  if (!has_invite && options.relay.empty()) {
-    options.relay = "localhost";
+  if (!has_invite && where.relay.empty()) {
+    where.relay = "localhost";
   }
   if (const std::string copied = has_invite ? clipboard_text() : "";
       rollback::Invite::parse(copied)) {
-    options.invite = copied;
+    where.invite = copied;
   }
-  bool on_invite = has_invite && !options.relay.empty();
+  bool on_invite = has_invite;
   bool filled_in = false;
   SDL_StartTextInput();
   print("Which room?");
   while (!filled_in && app.next_frame() && !app.press.goes_back()) {
-    edit(options, on_invite, has_invite, app.press);
+    edit(where, on_invite, has_invite, app.press);
     on_invite = has_invite && moved_vertically(on_invite ? 1 : 0, 2, app.press) == 1;
     if (app.press.accepts()) {
-      on_invite = has_invite && !options.relay.empty();
-      filled_in = !options.relay.empty() && (!has_invite || !options.invite.empty());
+      on_invite = has_invite;
+      filled_in = !(has_invite ? where.invite : where.relay).empty();
     }
-    draw_room_form(app, role, on_invite);
+    draw_room_form(app.canvas, role, where, on_invite);
   }
   SDL_StopTextInput();
   return filled_in;

@@ -47,7 +47,7 @@ public:
       return {};
     }
     if (!allows_breaks_ || session_.protocol() == rollback::Protocol::v2) {
-      notices.add("This match cannot be paused, because someone has an older duel.");
+      notices.add("This match cannot be paused, because the host has an older duel.");
     } else if (const Result<void> toggled = menu_.toggle(); !toggled) {
       notices.add(explain(toggled.error()));
     }
@@ -72,8 +72,7 @@ public:
         room_.poll();
       }
       // Whoever comes from now on waits for the next match.
-      return room_.members()[0].address == room_.local_address() ? room_.end_match()
-                                                                 : Result<void>();
+      return room_.is_host() ? room_.end_match() : Result<void>();
     }
     if (start_.local_player == 0) {
       audience_.seat(room_, session_);

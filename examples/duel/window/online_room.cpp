@@ -1,5 +1,5 @@
-// From a relay's name and an invite to a Room, and the lobby between its matches. The datagrams go
-// session -> Room -> ImpairedSocket -> UdpSocket.
+// From a relay's name, an invite or the LAN to a Room, and the lobby between its matches. The
+// datagrams go session -> Room -> ImpairedSocket -> UdpSocket.
 
 #include <chrono>
 #include <future>
@@ -16,6 +16,7 @@
 #include "online/character_select.hpp"
 #include "window/menus.hpp"
 #include "window/modes.hpp"
+#include "window/notices.hpp"
 #include "window/online_match.hpp"
 
 namespace duel {
@@ -28,35 +29,30 @@ using rollback::Room;
 using rollback::UdpSocket;
 
 // A look-up can take seconds, so it has a thread of its own. Nothing if the player gives up.
-std::optional<Result<Address>> find_relay(App& app) {
-  const std::string& name = app.options.relay;
+std::optional<Result<Address>> find_relay(App& app, const Destination& where) {
   std::packaged_task<Result<Address>()> look_up(
-      [text = common::with_port(name)] { return UdpSocket::resolve(text); });
+      [where] { return common::find_relay(where.relay, where.invite); });
   std::future<Result<Address>> answer = look_up.get_future();
   std::thread(std::move(look_up)).detach();
   while (app.next_frame() && !app.press.goes_back()) {
     if (answer.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
       return answer.get();
     }
-    draw_message(app.canvas, "Looking for the relay...", name, "Esc: give up");
+    draw_message(app.canvas, "Looking for the relay...", where.relay, "Esc: give up");
   }
   return std::nullopt;
 }
 
-Result<Room> open_room(const Options& options, Role role, const rollback::Identity& identity,
-                       const Address& relay, rollback::NonBlockingSocket& socket) {
-  const rollback::RoomConfig config{
-      .relay = relay, .max_members = room_size, .timeout = std::chrono::seconds(8)};
-  if (role == Role::host) {
-    return Room::host(config, identity, socket);
-  }
-  return common::join_room(config, identity, options.invite, socket);
+rollback::RoomConfig room_config(const Address& relay) {
+  return {
+      .relay = relay, .max_members = room_size, .timeout = std::chrono::seconds(8), .build = build};
 }
 
 class Lobby {
 public:
-  Lobby(App& app, Room& room, Role role, Ticket ticket)
-      : app_(app), room_(room), role_(role), ticket_(std::move(ticket)) {}
+  // A host is shown `advice`, on how guests get in.
+  Lobby(App& app, Room& room, Role role, Ticket ticket, std::string_view advice)
+      : app_(app), room_(room), role_(role), ticket_(std::move(ticket)), advice_(advice) {}
 
   // Runs matches until the player leaves or the room fails.
   Result<void> run() {
@@ -85,8 +81,7 @@ private:
         return announced;
       }
       if (room_.members().empty()) {
-        draw_message(app_.canvas, "Connecting...", "Through the relay at " + app_.options.relay,
-                     "Esc: give up");
+        draw_message(app_.canvas, "Connecting...", "To " + ticket_.relay, "Esc: give up");
       } else {
         take_press(select);
         draw(select);
@@ -96,6 +91,10 @@ private:
   }
 
   void take_press(CharacterSelect& select) {
+    if (const std::optional<rollback::Error> refusal = room_.next_refusal()) {
+      advice_ = explain(*refusal);
+      print(advice_);
+    }
     if (role_ == Role::host && (invite_note_.empty() || app_.press.command == Command::copy)) {
       const std::string invite = room_.invite().export_secret();
       invite_note_ = SDL_SetClipboardText(invite.c_str()) == 0
@@ -134,15 +133,13 @@ private:
     draw_characters(app_.canvas, title, character_, ready_);
     app_.canvas.text({Canvas::middle, 282}, company, {color::green});
     if (role_ == Role::host) {
-      app_.canvas.paragraph({Canvas::middle, 302}, 100,
-                            invite_note_ + "\nSend it to your opponent and to any spectators, " +
-                                "with the relay's address as they reach it.");
+      app_.canvas.paragraph({Canvas::middle, 302}, 100, invite_note_ + '\n' + advice_);
     }
   }
 
   [[nodiscard]] rollback::Error with_advice(const rollback::Error& error) const {
-    if (error.code() != rollback::ErrorCode::no_answer || !room_.members().empty() ||
-        !room_.send_status(room_.local_address())) {
+    if (error.code() != rollback::ErrorCode::no_answer || role_ != Role::host ||
+        !room_.members().empty() || !room_.send_status(room_.local_address())) {
       return error;
     }
     return rollback::Error(error.code(), error.message(), ".\n\nThis starts a relay:\n",
@@ -153,6 +150,7 @@ private:
   Room& room_;
   Role role_;
   Ticket ticket_;
+  std::string advice_;
   Character character_ = Character::monk;
   bool ready_ = false;
   std::string invite_note_;
@@ -160,17 +158,24 @@ private:
 };
 
 Result<void> stay_in_room(App& app, Role role, const rollback::Identity& identity,
-                          const Address& relay, rollback::NonBlockingSocket& socket) {
-  Result<Room> room = open_room(app.options, role, identity, relay, socket);
+                          const Address& relay, std::string_view invite,
+                          rollback::NonBlockingSocket& socket) {
+  Result<Room> room = role == Role::host
+                          ? Room::host(room_config(relay), identity, socket)
+                          : common::join_room(room_config(relay), identity, invite, socket);
   if (!room) {
     return room.error();
   }
-  return Lobby(app, *room, role, {relay.to_string(), room->invite().export_secret(), identity})
+  return Lobby(app, *room, role, {relay.to_string(), room->invite().export_secret(), identity},
+               common::is_on_this_machine(relay)
+                   ? "A guest on another machine also needs this one's address, as its relay."
+                   : "Send it to your opponent and to any spectators.")
       .run();
 }
 
-Result<void> play_as(App& app, Role role, const rollback::Identity& identity) {
-  const std::optional<Result<Address>> relay = find_relay(app);
+Result<void> play_as(App& app, Role role, const rollback::Identity& identity,
+                     const Destination& where) {
+  const std::optional<Result<Address>> relay = find_relay(app, where);
   if (!relay || !*relay) {
     return relay ? relay->error() : Result<void>();
   }
@@ -179,24 +184,43 @@ Result<void> play_as(App& app, Role role, const rollback::Identity& identity) {
     return udp.error();
   }
   if (app.options.link == common::BadLink()) {
-    return stay_in_room(app, role, identity, **relay, *udp);
+    return stay_in_room(app, role, identity, **relay, where.invite, *udp);
   }
   auto lagging =
       rollback::ImpairedSocket::create({.conditions = app.options.link.conditions()}, *udp);
   if (!lagging) {
     return lagging.error();
   }
-  const Result<void> outcome = stay_in_room(app, role, identity, **relay, *lagging);
+  const Result<void> outcome = stay_in_room(app, role, identity, **relay, where.invite, *lagging);
   common::send_the_rest(*lagging);
   return outcome;
 }
 
 }  // namespace
 
-Result<void> play_online(App& app, Role role) {
+Result<void> play_online(App& app, Role role, const Destination& where) {
   // A game with accounts would keep the identity, so that players can recognise each other.
   const Result<rollback::Identity> identity = rollback::Identity::generate();
-  return identity ? play_as(app, role, *identity) : identity.error();
+  return identity ? play_as(app, role, *identity, where) : identity.error();
+}
+
+Result<void> host_on_lan(App& app, const std::string& name, rollback::LanAccess access) {
+  const Result<rollback::Identity> identity = rollback::Identity::generate();
+  auto lan = identity ? rollback::LanHost::create({.game = "duel"}) : identity.error();
+  Result<Room> room = lan ? lan->open_room(room_config({}), *identity) : lan.error();
+  if (!room) {
+    return room.error();
+  }
+  // During matches too, for spectators who come late. It fails only if the room has.
+  app.each_frame = [&] { static_cast<void>(lan->announce(*room, name, access)); };
+  const Result<void> outcome =
+      Lobby(app, *room, Role::host, {"the LAN", "", *identity},
+            access == rollback::LanAccess::open
+                ? "Players on this LAN do not need it: they choose LAN play."
+                : "Players on this LAN see your room, but need the invite to enter.")
+          .run();
+  app.each_frame = nullptr;
+  return outcome;
 }
 
 // The room knows the identity, and announces the match as one that is under way.
@@ -205,9 +229,8 @@ Result<void> rejoin(App& app) {
   if (!ticket) {
     return rollback::Error(rollback::ErrorCode::file_not_found, "there is no match to rejoin");
   }
-  app.options.relay = ticket->relay;
-  app.options.invite = ticket->invite;
-  const Result<void> outcome = play_as(app, Role::guest, ticket->identity);
+  const Result<void> outcome =
+      play_as(app, Role::guest, ticket->identity, {ticket->relay, ticket->invite});
   if (!outcome && outcome.error().code() == rollback::ErrorCode::no_such_room) {
     Ticket::discard();
   }

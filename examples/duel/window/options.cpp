@@ -37,26 +37,32 @@ rollback::Result<void> read_value(Options& options, std::string_view name, std::
   if (name == "--scale") {
     return read_number(name, value, 1, 8, options.scale);
   }
-  if (name != "--relay" && name != "--replays") {
+  if (name == "--relay") {
+    options.hosting.relay = value;
+    options.joining.relay = value;
+  } else if (name == "--replays") {
+    options.replay_folder = value;
+  } else if (name == "--name") {
+    options.room_name = value;
+  } else {
     return bad_usage("there is no option ", common::plain_text(std::string(name)));
   }
-  (name == "--relay" ? options.relay : options.replay_folder) = value;
   return value.empty() ? bad_usage(name, " needs a value") : rollback::Result<void>();
 }
 
 rollback::Result<void> read_word(Options& options, std::string_view word) {
   if (options.mode.empty()) {
     for (const std::string_view mode :
-         {"bot", "versus", "host", "join", "rejoin", "watch", "replay"}) {
+         {"bot", "versus", "lan", "host", "join", "rejoin", "watch", "replay"}) {
       if (word == mode) {
         options.mode = word;
         return {};
       }
     }
-    return bad_usage("the mode must be bot, versus, host, join, rejoin, watch or replay");
+    return bad_usage("the mode must be bot, versus, lan, host, join, rejoin, watch or replay");
   }
-  if ((options.mode == "join" || options.mode == "watch") && options.invite.empty()) {
-    options.invite = word;
+  if ((options.mode == "join" || options.mode == "watch") && options.joining.invite.empty()) {
+    options.joining.invite = word;
   } else if (options.mode == "replay" && options.replay_file.empty()) {
     options.replay_file = word;
   } else {
