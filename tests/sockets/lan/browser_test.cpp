@@ -236,7 +236,7 @@ TEST_CASE("any name can be announced, and arrives as plain text") {
     world.beacon.name = name;
     world.run(100ms);
     const std::string_view heard = world.only_room().name;
-    CHECK(std::char_traits<char>::length(heard.data()) == heard.size());
+    CHECK(std::span(heard.data(), heard.size() + 1).back() == '\0');
     return std::string(heard);
   };
   CHECK(shown("Zo\xC3\xAB <b>%s") == "Zo\xC3\xAB <b>%s");
@@ -259,7 +259,10 @@ TEST_CASE("the beacon is as its page says") {
     if (line == "```") {
       vectors.push_back(bytes_in(hex));
     }
-    hex = line == "```text" ? "" : hex + line;
+    hex += line;
+    if (line == "```text") {
+      hex.clear();
+    }
   }
   REQUIRE(vectors.size() == 2);
   CHECK(to_hex(vectors[0]) == to_hex(signed_beacon(0, {.revision = 1,
