@@ -19,6 +19,18 @@ void record(Host& host, std::vector<ByteVector>& packets, std::size_t passing = 
   };
 }
 
+// Now and then it stays whole. Half of the damage is to the header.
+ByteVector damaged(ByteVector packet, detail::Random& random) {
+  if (random.below(4) == 0) {
+    packet.resize(static_cast<std::size_t>(random.below(1500)));
+  }
+  for (std::uint64_t flips = random.below(4); flips > 0 && !packet.empty(); --flips) {
+    const std::size_t reach = std::min(packet.size(), random.below(2) == 0 ? 30 : packet.size());
+    packet[static_cast<std::size_t>(random.below(reach))] = static_cast<std::byte>(random.next());
+  }
+  return packet;
+}
+
 TEST_CASE("a call from a forged address gets one smaller answer, and leaves nothing behind") {
   std::vector<ByteVector> calls;
   QuicWorld world(LinkConditions{});
@@ -102,12 +114,7 @@ TEST_CASE("copied, damaged and random packets deliver nothing, and harm no QUIC 
     const std::vector<ByteVector> originals = seen;
     NonBlockingSocket* stranger = must(world.network.add_socket(ip(3)));
     for (int count = 0; count < 4000; ++count) {
-      ByteVector packet = originals[below(originals.size())];
-      packet.resize(below(4) == 0 ? below(1500) : packet.size());
-      for (std::size_t flips = below(4); flips > 0 && !packet.empty(); --flips) {
-        packet[below(std::min(packet.size(), below(2) == 0 ? 30 : packet.size()))] =
-            static_cast<std::byte>(random.next());
-      }
+      const ByteVector packet = damaged(originals[below(originals.size())], random);
       const bool to_caller = below(2) == 0;
       NonBlockingSocket* honest = to_caller ? listener.plug.wire : caller.plug.wire;
       (below(2) == 0 ? stranger : honest)
