@@ -15,6 +15,7 @@ option(ROLLBACK_ASSERTIONS "Check the libraries' invariants, as Debug and fuzz b
 option(ROLLBACK_NO_EXCEPTIONS "Build the libraries without exceptions and RTTI" OFF)
 option(ROLLBACK_C_SELF_CONTAINED "Also build the C library as one file, with its dependencies inside" OFF)
 set(ROLLBACK_C_TRANSPORTS "" CACHE STRING "Optional transports to put in the C library, as in enet;ice")
+set(ROLLBACK_GODOT_HEADERS "" CACHE PATH "The folder of gdextension_interface.h, for the Godot addon")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -45,6 +46,9 @@ if(TARGET rollback::envelope)
   add_subdirectory(src/c)
 endif()
 
+if(ROLLBACK_GODOT_HEADERS)
+  add_subdirectory(bindings/godot)
+endif()
 if(ROLLBACK_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()

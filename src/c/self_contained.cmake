@@ -1,6 +1,32 @@
 # rollback_c_self_contained is the shared C library with all that it uses inside. It is linked from
 # the objects of the other libraries, into <build>/self-contained.
 
+# Links our libraries `parts`, the static `archives` that they need, and the C++ runtime into `target`.
+# The Godot addon uses it too.
+function(rollback_link_inside target parts archives)
+  add_dependencies(${target} ${parts})
+  # The archives by path, since the targets would bring the shared libsodium and xxHash.
+  foreach(part IN LISTS parts)
+    target_link_libraries(${target} PRIVATE $<TARGET_FILE:${part}>)
+  endforeach()
+  if(ROLLBACK_XXHASH_DISPATCH)
+    set(avx2 "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/xxhash_avx2.cpp")
+    set(dispatch "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/xxhash_dispatch.cpp")
+    target_sources(${target} PRIVATE "${avx2}" "${dispatch}")
+    set_source_files_properties("${dispatch}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    target_include_directories(${target} SYSTEM PRIVATE "${RollbackXxhash_INCLUDE_DIR}")
+    set_source_files_properties("${avx2}" PROPERTIES COMPILE_OPTIONS "-O2;-mavx2")
+  endif()
+  target_link_libraries(${target} PRIVATE ${archives})
+  target_link_options(${target} PRIVATE LINKER:--gc-sections $<$<CONFIG:Release>:-s>)
+  if(MINGW)
+    target_link_options(${target} PRIVATE -static)
+    target_link_libraries(${target} PRIVATE winmm ws2_32 mswsock iphlpapi advapi32)
+  else()
+    target_link_options(${target} PRIVATE -pthread -static-libstdc++ -static-libgcc LINKER:-z,defs)
+  endif()
+endfunction()
+
 function(rollback_add_self_contained_c)
   set(target rollback_c_self_contained)
   set(packages Sodium Xxhash)
@@ -31,23 +57,13 @@ function(rollback_add_self_contained_c)
   endif()
 
   add_library(${target} SHARED $<TARGET_OBJECTS:rollback_c>)
-  add_dependencies(${target} rollback_c ${parts})
-  # The archives by path, since the targets would bring the shared libsodium and xxHash.
-  foreach(part IN LISTS parts)
-    target_link_libraries(${target} PRIVATE $<TARGET_FILE:${part}>)
-  endforeach()
+  add_dependencies(${target} rollback_c)
+  rollback_link_inside(${target} "${parts}" "${archives}")
   if(TARGET rollback::zstd)
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:rollback_zstd>)
     add_dependencies(${target} rollback_zstd)
   endif()
-  if(ROLLBACK_XXHASH_DISPATCH)
-    target_sources(${target} PRIVATE xxhash_avx2.cpp xxhash_dispatch.cpp)
-    target_include_directories(${target} SYSTEM PRIVATE "${RollbackXxhash_INCLUDE_DIR}")
-    set_source_files_properties(xxhash_avx2.cpp PROPERTIES COMPILE_OPTIONS "-O2;-mavx2")
-  endif()
-  target_link_libraries(${target} PRIVATE ${archives})
   target_include_directories(${target} INTERFACE "${PROJECT_SOURCE_DIR}/include")
-  target_link_options(${target} PRIVATE LINKER:--gc-sections $<$<CONFIG:Release>:-s>)
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME rollback_c
     LINKER_LANGUAGE CXX
@@ -56,11 +72,5 @@ function(rollback_add_self_contained_c)
     set_target_properties(${target} PROPERTIES
       ${kind}_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/self-contained>")
   endforeach()
-  if(MINGW)
-    target_link_options(${target} PRIVATE -static)
-    target_link_libraries(${target} PRIVATE winmm ws2_32 mswsock iphlpapi advapi32)
-  else()
-    target_link_options(${target} PRIVATE -pthread -static-libstdc++ -static-libgcc LINKER:-z,defs)
-  endif()
   rollback_export_only_c(${target})
 endfunction()
