@@ -33,6 +33,20 @@ static void bad_settings_are_refused(rollback_ice_config config) {
   REFUSED(rollback_ice_fault_to_text(-1, text, sizeof text), "no ROLLBACK_ICE_FAULT_");
 }
 
+static void a_room_takes_it_for_direct_paths(const rollback_ice_config* ice,
+                                             rollback_socket* inner) {
+  char identity[ROLLBACK_TEXT_SIZE];
+  OK(rollback_identity_generate(identity, sizeof identity));
+  DEFAULTS(rollback_room_config, config);
+  config.relay = id(100);
+  OK(rollback_ice_create(ice, &config.direct_paths));
+  rollback_socket* room = NULL;
+  OK(rollback_room_host(&config, identity, inner, &room));
+  rollback_socket_destroy(config.direct_paths);
+  OK(rollback_socket_poll(room));
+  rollback_socket_destroy(room);
+}
+
 void test_ice(void) {
   struct World world;
   open_world(&world);
@@ -42,6 +56,7 @@ void test_ice(void) {
   config.local_address_count = 1;
   config.clock = world.clock;
   bad_settings_are_refused(config);
+  a_room_takes_it_for_direct_paths(&config, world.machines[0].socket);
   REFUSED(rollback_ice_add_peer(world.machines[0].socket, 1), "not an ICE socket");
   rollback_socket* sockets[2];
   for (uint64_t slot = 0; slot < 2; ++slot) {

@@ -19,7 +19,7 @@
 #define SIZED(type, name) type name = {.struct_size = sizeof(type)}
 #define DEFAULTS(type, name) \
   type name;                 \
-  OK(type##_init(&name, sizeof name))
+  OK(type##_init(&(name), sizeof(name)))
 
 #define MS INT64_C(1000000)
 
