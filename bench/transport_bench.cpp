@@ -85,8 +85,7 @@ void measure_latency(const Sides& sides) {
     receiver->socket().flush();
   }
   std::ranges::sort(times);
-  std::cout << sides.name << ": a datagram takes " << times[500] / 1us << " us (median), "
-            << times[990] / 1us << " us (99th percentile)\n";
+  std::cout << sides.name << ": a datagram takes " << times[500] / 1us << " us (median)\n";
 }
 
 struct Mixer final : rollback::PlainGame<std::uint64_t, std::uint16_t> {

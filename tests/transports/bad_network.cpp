@@ -72,7 +72,7 @@ public:
     std::array<std::byte, 1500> packet{};
     for (ssize_t size = 0;
          max_attempts-- > 0 && (size = read(device_, packet.data(), packet.size())) > 0;) {
-      if (packet[0] >> 4 == std::byte{4}) {
+      if ((packet[0] >> 4) == std::byte{4}) {
         // The checksums are sums, so swapping the two IPv4 addresses leaves them right.
         std::swap_ranges(&packet[12], &packet[16], &packet[16]);
         sink.deliver(rollback::Address::from_id(1),
@@ -105,7 +105,7 @@ int main(int argc, char** argv) try {
   auto network = rollback::ImpairedSocket::create(
       {.conditions = {.delay = round_trip / 2, .loss = std::stod(argv[2]) / 100}}, mirror);
   if (!network) {
-    throw std::runtime_error(network.error().message().data());
+    throw std::runtime_error(std::string(network.error().message()));
   }
   pid_t child = 0;
   if (const int error = posix_spawnp(&child, argv[3], nullptr, nullptr, argv + 3, environ);

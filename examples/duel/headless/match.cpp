@@ -42,8 +42,17 @@ void print_final_state(const State& state) {
   std::cout << "final state: " << to_string(portable_checksum(state)) << '\n';
 }
 
+rollback::Result<void> seat_spectator(const Options& options, rollback::P2PSession& session) {
+  return options.spectator_key.empty()
+             ? rollback::Result<void>()
+             : session.add_spectator(rollback::Address::from_id(spectator_id));
+}
+
 // A spectator may still lack the last frames.
-void see_spectator_out(rollback::P2PSession& session) {
+void see_spectator_out(const Options& options, rollback::P2PSession& session) {
+  if (options.spectator_key.empty()) {
+    return;
+  }
   const Time::time_point deadline = Time::now() + 5s;
   while (session.spectator_count() > 0 && Time::now() < deadline && !common::is_asked_to_quit()) {
     wait_until(Time::now() + 2ms, session);
@@ -167,11 +176,8 @@ rollback::Result<bool> play_match(const Options& options, rollback::NonBlockingS
   if (!session) {
     return session.error();
   }
-  if (!options.spectator_key.empty()) {
-    if (const auto added = session->add_spectator(rollback::Address::from_id(spectator_id));
-        !added) {
-      return added.error();
-    }
+  if (const auto seated = seat_spectator(options, *session); !seated) {
+    return seated.error();
   }
   common::MatchFiles files(*session, options.record_file, options.incident_file);
   const auto terms = options.terms.bytes();
@@ -202,9 +208,7 @@ rollback::Result<bool> play_match(const Options& options, rollback::NonBlockingS
     reporter.after_tick(game.state, wait);
     if (*status == rollback::TickStatus::ended) {
       const bool finished = reporter.conclude(game);
-      if (!options.spectator_key.empty()) {
-        see_spectator_out(*session);
-      }
+      see_spectator_out(options, *session);
       const auto closed = files.close(game, reporter.desynced());
       return closed ? rollback::Result<bool>(finished) : closed.error();
     }
