@@ -88,6 +88,12 @@ install_dependencies() {
   fi
 }
 
+# Debian testing has these, and Debian 12 does not.
+install_transports() {
+  apt_install libgamenetworkingsockets-dev libngtcp2-dev libngtcp2-crypto-gnutls-dev libgnutls28-dev \
+    python3-aioquic
+}
+
 configure() {
   # The preset alone, with which the libraries are installed, turns assertions off again.
   if [ -f "$build/configured" ] && grep -qs "^ROLLBACK_ASSERTIONS:.*=$assertions" "$build/CMakeCache.txt"; then
