@@ -1,8 +1,9 @@
 # Every test that the threat model names, in italics, must exist.
 file(READ "${ROOT}/docs/threat-model.md" model)
-file(GLOB_RECURSE sources "${ROOT}/tests/*_test.cpp")
+file(GLOB_RECURSE sources "${ROOT}/tests/*_test.cpp" "${ROOT}/tests/*_test.py")
 foreach(source IN LISTS sources)
   file(READ "${source}" text)
+  string(REGEX REPLACE "def (test_[a-z0-9_]+)" "\"\\1\"" text "${text}")
   string(APPEND tests "${text}")
 endforeach()
 
