@@ -92,7 +92,7 @@ TEST_CASE("a repair works with any window, delay, saving and run-ahead") {
       config.run_ahead = any_of({0, 0, 3});
     }
     match.run(1s);
-    upset(match, seed % 3);
+    upset(match, static_cast<std::size_t>(seed % 3));
     REQUIRE(match.run_until([&] { return all_have(match, EventKind::repaired); }, 5s));
     match.run(3s);
     CHECK(match[0].count(EventKind::repaired) == 1);
