@@ -1,4 +1,3 @@
 # 64-bit Arm Linux.
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
-set(rollback_emulator qemu-aarch64)
 include("${CMAKE_CURRENT_LIST_DIR}/emulated-linux.cmake")
