@@ -78,6 +78,12 @@ function(rollback_add_library name)
   rollback_export(${name})
 endfunction()
 
+# Under the sanitizers, optimising takes two thirds of the compiler's time. Code that does little of
+# the work does not earn that back.
+function(rollback_sanitize_unoptimised target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Sanitize>:-O0>)
+endfunction()
+
 # rollback_add_program(<target> <sources>...) declares an executable in <build>/bin. It is compiled
 # as one unit, since most of the time goes into headers that its sources share.
 function(rollback_add_program target)

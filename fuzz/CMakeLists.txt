@@ -10,6 +10,10 @@ file(GLOB sources CONFIGURE_DEPENDS support/*.cpp targets/*.cpp)
 # The command's trace parser needs only the core and utfcpp, so it is here without the command.
 add_library(rollback_fuzz_targets STATIC ${sources} ../tools/sim/trace.cpp ../tools/text_input.cpp)
 rollback_set_options(rollback_fuzz_targets)
+if(NOT MSVC)
+  # A release build only replays the corpus.
+  target_compile_options(rollback_fuzz_targets PRIVATE $<$<CONFIG:Release>:-O1>)
+endif()
 target_include_directories(rollback_fuzz_targets PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(rollback_fuzz_targets
   PUBLIC rollback::core

@@ -29,13 +29,14 @@ add_library(rollback_match_support STATIC support/match.cpp)
 rollback_set_options(rollback_match_support)
 target_link_libraries(rollback_match_support PRIVATE rollback_test_options)
 
-# Optimising a test's own code further takes longer than it saves. Only GCC precompiles headers, so
-# that Clang's builds still find a missing #include, and clang-tidy can read them.
+# Optimising a test's own code further takes longer than it saves. scripts/lint precompiles no
+# headers, and so still finds a missing #include.
 function(rollback_compile_quickly target)
   if(NOT MSVC)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
   endif()
-  if(ARGN AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  rollback_sanitize_unoptimised(${target})
+  if(ARGN AND (CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR CMAKE_BUILD_TYPE STREQUAL "Sanitize"))
     target_precompile_headers(${target} ${ARGN})
   endif()
 endfunction()

@@ -37,6 +37,7 @@ if(TARGET SDL2::SDL2 AND TARGET rollback::rollback)
     window/recording.cpp
     window/replay_viewer.cpp
     window/ticket.cpp)
+  rollback_sanitize_unoptimised(duel)
   target_link_libraries(duel PRIVATE duel_rules rollback::rollback rollback::lan Threads::Threads
     $<TARGET_NAME_IF_EXISTS:SDL2::SDL2main> SDL2::SDL2)
   target_compile_definitions(duel PRIVATE $<$<BOOL:${MSVC}>:_CRT_SECURE_NO_WARNINGS>)
@@ -60,5 +61,6 @@ rollback_add_program(duel_headless
   headless/options.cpp
   headless/room_series.cpp
   online/character_select.cpp)
+rollback_sanitize_unoptimised(duel_headless)
 target_link_libraries(duel_headless
   PRIVATE duel_rules example_transports rollback::relay CLI11::CLI11)

@@ -18,5 +18,6 @@ target_include_directories(retro_emulator SYSTEM PUBLIC "${LIBRETRO_INCLUDE_DIR}
 target_link_libraries(retro_emulator PUBLIC rollback::core SDL2::SDL2)
 
 rollback_add_program(retro front_end.cpp main.cpp offline.cpp online.cpp options.cpp window.cpp)
+rollback_sanitize_unoptimised(retro)
 target_link_libraries(retro PRIVATE $<TARGET_NAME_IF_EXISTS:SDL2::SDL2main> retro_emulator
   rollback::rollback rollback::relay rollback::zstd CLI11::CLI11)
