@@ -111,7 +111,9 @@ TEST_CASE("a long reason is cut between characters") {
   reason[120] = '\xA9';
   HashGame game;
   game.failure = reason;
-  P2PSession session = must(P2PSession::create_local({.input_size = 1, .max_state_size = 16}, 1));
+  // A local session saves only to run ahead.
+  P2PSession session =
+      must(P2PSession::create_local({.input_size = 1, .max_state_size = 16, .run_ahead = 1}, 1));
   const Result<TickStatus> status = session.tick(game);
   REQUIRE(!status);
   CHECK(status.error().message().ends_with(": " + std::string(119, 'x')));
