@@ -2,3 +2,8 @@
 rollback_add_program(engines_player player.cpp)
 target_link_libraries(engines_player PRIVATE rollback::rollback rollback::relay)
 rollback_compile_quickly(engines_player)
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  rollback_add_program(engines_cost EXCLUDE_FROM_ALL cost.cpp)
+  target_link_libraries(engines_cost PRIVATE rollback::core)
+endif()

@@ -2,40 +2,25 @@
 
 #include <array>
 #include <chrono>
-#include <cstdlib>
 #include <iomanip>
 #include <iostream>
 #include <map>
 #include <string>
-#include <string_view>
 #include <thread>
-#include <utility>
 
 #include <rollback/rollback.hpp>
 #include <rollback/room.hpp>
 #include <rollback/simulator.hpp>
 
 #include "game.hpp"
+#include "need.hpp"
 
 namespace {
 
 using namespace rollback;
 using namespace std::chrono_literals;
-
-[[noreturn]] void stop(std::string_view reason) {
-  std::cerr << reason << '\n';
-  std::exit(1);  // NOLINT(concurrency-mt-unsafe): there is one thread.
-}
-
-template <class T>
-T need(Result<T> result) {
-  if (!result) {
-    stop(result.error().message());
-  }
-  if constexpr (!std::is_void_v<T>) {
-    return std::move(*result);
-  }
-}
+using engines::need;
+using engines::stop;
 
 void host_until_full(Room& room) {
   while (need(room.status()) != RoomState::entered) {
