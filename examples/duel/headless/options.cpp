@@ -12,6 +12,25 @@
 #include "transports/transport.hpp"
 
 namespace duel {
+namespace {
+
+// An invite's relay counts as --relay, which CLI11's needs() cannot say.
+void settle_relay(const CLI::App& app, Options& options) {
+  if (options.relay.empty() && !options.invite.empty()) {
+    const rollback::Result<rollback::Address> named = common::find_relay("", options.invite);
+    if (!named) {
+      throw CLI::ValidationError("--invite", std::string(named.error().message()));
+    }
+    options.relay = named->to_string();
+  }
+  for (const char* name : {"--character", "--matches"}) {
+    if (options.relay.empty() && app.count(name) > 0) {
+      throw CLI::RequiresError(name, "--relay");
+    }
+  }
+}
+
+}  // namespace
 
 std::variant<Options, int> parse_options(int argc, char** argv) {
   Options options;
@@ -36,23 +55,11 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   }
   auto* relay = app.add_option("--relay", options.relay,
                                "Meet at this host:port of `rollback relay`, with no key or --peer");
-  app.add_option("--invite", options.invite, "What the host printed; without it, be the host")
-      ->each([&](const std::string& invite) {
-        if (relay->count() == 0) {  // The invite's relay counts as --relay.
-          const rollback::Result<rollback::Address> named = common::find_relay("", invite);
-          if (!named) {
-            throw CLI::ValidationError(std::string(named.error().message()));
-          }
-          options.relay = named->to_string();
-          relay->add_result(options.relay);
-        }
-      });
-  app.add_option("--character", character, "Whom to play")
-      ->check(CLI::IsMember(characters))
-      ->needs(relay);
+  auto* invite =
+      app.add_option("--invite", options.invite, "What the host printed; without it, be the host");
+  app.add_option("--character", character, "Whom to play")->check(CLI::IsMember(characters));
   app.add_option("--matches", options.matches, "The match and its rematches; both must agree")
-      ->check(CLI::Range(1, 1000))
-      ->needs(relay);
+      ->check(CLI::Range(1, 1000));
   auto* identity = app.add_option("--identity", identity_file,
                                   "A file from `rollback keygen identity`; in a room, a guest that "
                                   "is restarted with it rejoins");
@@ -62,7 +69,7 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
       ->check(CLI::Range(0, 600));
   app.add_flag("--rejoin", options.rejoins, "Get back into the running match after a crash")
       ->needs("--wait-for-rejoin")
-      ->excludes(relay);
+      ->excludes(relay, invite);
   app.add_option("--speed", options.speed, "Play this many times as fast; both must agree")
       ->check(CLI::Range(1, 16));
   app.add_option("--slot", options.slot, "0 starts on the left, 1 on the right; one peer each")
@@ -77,14 +84,14 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   app.add_option("--peer-key", options.peer_key,
                  "The other side's key from `rollback keygen public`, instead of --key-file")
       ->needs(identity)
-      ->excludes(relay, "--key-file");
+      ->excludes(relay, invite, "--key-file");
   app.add_option("--transport", options.transport, "The same on both sides; quic needs --peer-key")
       ->check(CLI::IsMember(
           std::vector<std::string>(transports::names.begin(), transports::names.end())))
-      ->excludes(relay);
+      ->excludes(relay, invite);
   app.add_option("--spectator", options.spectator_key, "Let the owner of this public key watch")
       ->needs(identity)
-      ->excludes(relay);
+      ->excludes(relay, invite);
   app.add_flag("--watch", options.watches, "Watch the player in --slot, who is at --peer")
       ->needs("--peer", "--peer-key")
       ->excludes("--rejoin", "--spectator");
@@ -102,6 +109,7 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   app.add_option("--replay", replay_file, "Play this replay and check it instead of playing");
   try {
     app.parse(argc, argv);
+    settle_relay(app, options);
     if (key_file.empty() && options.peer_key.empty() && options.relay.empty() &&
         !options.synctest && replay_file.empty()) {
       throw CLI::RequiredError("--relay or --key-file or --peer-key");
