@@ -78,6 +78,30 @@ TEST_CASE("a joiner whose load fails refuses that state, and takes another machi
   check_in_sync(match, {0, 1, 2});
 }
 
+TEST_CASE("in a v2 join, a failed save or load ends that machine's session") {
+  for (const bool saves : {false, true}) {
+    CAPTURE(saves);
+    MatchSetup setup = mesh_setup(2, wifi_link);
+    setup.config.protocol = Protocol::v2;
+    setup.config.hot_join = HotJoinMode::on;
+    setup.config.on_disconnect = OnDisconnect::continue_without;
+    setup.config.checksum_interval = 0;  // So the host, who is alone, saves only for the joiner.
+    Match match(setup);
+    keep_slot_for(match, 1);
+    match.run(1s);
+    match[0].game.fails_saves = saves;
+    match[1].rejoin();
+    match.start(1);
+    match[1].game.loads_to_fail = 1;
+    CHECK(fails_with(Result<void>(tick_until_error(match, saves ? 0 : 1)), ErrorCode::game_failed,
+                     saves ? ": the disk is on fire" : ": the cartridge is missing"));
+    CHECK(match[1].session->confirmed_frame() == no_frame);
+    const Frame before = match[0].session->confirmed_frame();
+    match.run(6s);
+    CHECK((match[0].session->confirmed_frame() > before) == !saves);
+  }
+}
+
 TEST_CASE("a first state that does not load is refused") {
   MatchSetup setup = native_setup(2, wifi_link);
   setup.config.starting_player = 0;
