@@ -233,6 +233,36 @@ TEST_CASE("other keys, another match, other metadata or another game vouch for n
                    ErrorCode::not_signed, "Witness"));
 }
 
+TEST_CASE("a verifier whose save or load fails gets an error, and blames no player") {
+  struct Failing final : Game {
+    std::size_t save(std::span<std::byte> buffer) override {
+      failure = saves_left-- == 0 ? "no room" : "";
+      return tally.save(buffer);
+    }
+    void load(Bytes /*state*/) override { failure = "no disk"; }
+    void advance(const Step& step) override { tally.advance(step); }
+    std::string_view take_save_or_load_failure() override { return failure; }
+
+    TallyGame tally;
+    int saves_left = 0;
+    std::string_view failure;
+  };
+  SignedMatch match;
+  match.run(120);
+  // One player stops signing, so the verifier ends by loading the state that both vouched for.
+  match[1].witness.reset();
+  match.finish_at(240);
+  const Replay replay = must(Replay::parse(match.file_of(0)));
+  for (const int saves : {0, 1, 1000}) {
+    CAPTURE(saves);
+    Failing game;
+    game.saves_left = saves;
+    CHECK(fails_with(evidence::verify_replay(
+                         replay, {.keys = match.keys, .game = &game, .config = match.setup.config}),
+                     ErrorCode::game_failed, saves < 1000 ? "no room" : "no disk"));
+  }
+}
+
 TEST_CASE("an earlier match with the same seed and players never passes for today's id") {
   SignedMatch earlier({.input_seed = 3});
   SignedMatch today({.witness = {.match_id = 8, .match_seed = earlier.setup.witness.match_seed}});

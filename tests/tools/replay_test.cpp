@@ -58,6 +58,7 @@ struct Recording {
   int fps = 60;
   int max_prediction = 8;
   int checksum_interval = 60;
+  double exact_fps = 0;
 };
 
 std::string record(const std::filesystem::path& path, const Recording& recording) {
@@ -66,6 +67,7 @@ std::string record(const std::filesystem::path& path, const Recording& recording
   config.max_state_size = recording.max_state_size;
   config.content_id = recording.content_id;
   config.fps = recording.fps;
+  config.exact_fps = recording.exact_fps;
   config.max_prediction = recording.max_prediction;
   config.checksum_interval = recording.checksum_interval;
   P2PSession session = must(P2PSession::create_local(config, 2));
@@ -194,6 +196,16 @@ TEST_CASE("diff names frame 0 and its field when the games began in different st
         "The files part at frame 0: the games began in different states.\n"
         "frame 0: number is 1 in A, 2 in B\n");
   CHECK(has(tool(diff + " --json").output, R"({"difference": "states", "frame": 0, )"));
+}
+
+TEST_CASE("info and diff give a frame rate that is not whole") {
+  const TemporaryFolder folder;
+  const std::string whole = record(folder / "whole.rbk", {});
+  const std::string exact = record(folder / "exact.rbk", {.exact_fps = 59.7275});
+  CHECK(has(tool("replay info" + exact).output, "settings    59.7275 fps, "));
+  CHECK(has(tool("replay info --json" + exact).output, R"("exact_fps": 59.7275,)"));
+  CHECK(has(tool("replay info --json" + whole).output, R"("exact_fps": 60,)"));
+  CHECK(has(tool("replay diff" + whole + exact).output, "exact_fps is 60 in A, 59.7275 in B\n"));
 }
 
 TEST_CASE("info lists the states that a replay holds") {
