@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154  # setup.sh sets $root.
-# Sourced by scripts/portability and scripts/c-library: gives each system a folder of dependencies.
+# Sourced by the scripts that cross-compile: gives each system a folder of dependencies.
 
 work=$root/build/portability
 
@@ -9,15 +9,15 @@ copy_into() {
   cp -R "${@:2}" "$1"
 }
 
-# add_core_dependencies PREFIX TRIPLET COMPILER. With /usr/include on its path, a cross compiler
+# add_core_dependencies PREFIX ARCHIVER COMPILER [FLAG...]. With /usr/include on its path, a cross compiler
 # would take the host's C library too, so the portable headers are copied out of it.
 add_core_dependencies() {
   copy_into "$1/include" /usr/include/xxhash.h /usr/include/doctest
   copy_into "$1/lib/cmake" /usr/lib/cmake/doctest
   sed -i "s#\"/usr\"#\"$1\"#" "$1/lib/cmake/doctest/doctestTargets.cmake"
-  "$3" -O2 -fPIC -DXXH_STATIC_LINKING_ONLY -DXXH_IMPLEMENTATION -c -x c "$1/include/xxhash.h" \
+  "$3" -O2 -fPIC "${@:4}" -DXXH_STATIC_LINKING_ONLY -DXXH_IMPLEMENTATION -c -x c "$1/include/xxhash.h" \
     -o "$1/xxhash.o"
-  "$2-ar" rcs "$1/lib/libxxhash.a" "$1/xxhash.o"
+  "$2" rcs "$1/lib/libxxhash.a" "$1/xxhash.o"
 }
 
 # fetch_debian_source PACKAGE FOLDER unpacks it there, with Debian's security patches. It has its own
@@ -64,11 +64,11 @@ prepare_dependencies() {
   rm -rf "$prefix"
   if [ "$1" = windows ]; then
     add_windows_sodium "$prefix"
-    add_core_dependencies "$prefix" x86_64-w64-mingw32 x86_64-w64-mingw32-gcc-posix
+    add_core_dependencies "$prefix" x86_64-w64-mingw32-ar x86_64-w64-mingw32-gcc-posix
     copy_into "$prefix/include" /usr/include/{asio,asio.hpp,CLI,enet,nlohmann,utf8cpp}
     copy_into "$prefix/share/cmake" /usr/share/cmake/{CLI11,nlohmann_json}
   else
-    add_core_dependencies "$prefix" "$1-linux-gnu" "$1-linux-gnu-gcc"
+    add_core_dependencies "$prefix" "$1-linux-gnu-ar" "$1-linux-gnu-gcc"
   fi
   touch "$prefix/complete"
 }

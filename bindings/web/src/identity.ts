@@ -1,0 +1,21 @@
+import { text, textFrom, wasm } from "./native.js";
+
+/** A new identity, "rbsecret1-...". It is a secret. */
+export function generateIdentity(): string {
+  return textFrom((out, size) => wasm()._rollback_identity_generate(out, size));
+}
+
+/** The half of an identity that anyone may see. */
+export function publicKeyOf(identity: string): string {
+  return textFrom((out, size) =>
+    wasm()._rollback_identity_get_public_key(text(identity), out, size),
+  );
+}
+
+/** An identity that this tab keeps across reloads, so that it gets its place in a match back. */
+export function tabIdentity(): string {
+  const key = "rollback-identity";
+  const identity = sessionStorage.getItem(key) ?? generateIdentity();
+  sessionStorage.setItem(key, identity);
+  return identity;
+}
