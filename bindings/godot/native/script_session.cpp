@@ -43,6 +43,7 @@ bool ScriptSession::close() {
     link_->release(*session_);
   }
   writer_.reset();
+  effects_ = {};
   session_ = nullptr;
   kinds_ = {};
   link_.reset();
