@@ -82,7 +82,7 @@ Result<void> RoomGuest::obey(const RoomMessage& message) noexcept {
   if (const auto* terms = std::get_if<TermsMessage>(&message)) {
     take(*terms);
   } else if (const auto* pledge = std::get_if<PledgeMessage>(&message)) {
-    room_->send(host()->address, witness_.answer(*pledge));
+    room_->send(host()->address, witness_.answer(*pledge, room_->identity));
   } else if (const auto* draw = std::get_if<DrawMessage>(&message)) {
     witness_.take(*draw);
   } else if (const auto* seats = std::get_if<SeatsMessage>(&message);
@@ -91,7 +91,7 @@ Result<void> RoomGuest::obey(const RoomMessage& message) noexcept {
   } else if (const auto* start = std::get_if<StartMessage>(&message);
              start != nullptr && start->number > board.announced().number) {
     board.announce(*start, witness_.judge(*start, board.seats_of(start->number),
-                                          room_->local_address, host()->address));
+                                          room_->local_address, room_->members.items()));
   }
   return {};
 }

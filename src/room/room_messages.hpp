@@ -15,7 +15,7 @@
 
 namespace rollback::detail {
 
-using Share = std::array<std::byte, 16>;  // A guest's part of a seed.
+using Share = std::array<std::byte, 80>;  // A guest's part of a seed, and its signature.
 
 struct RosterMessage {
   struct Entry {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "src/room/room_messages.hpp"
 
@@ -17,13 +18,13 @@ std::uint64_t seed_of(const DrawMessage& draw) noexcept;
 // A guest's side.
 class SeedWitness {
 public:
-  ShareMessage answer(const PledgeMessage& pledge) noexcept;
+  ShareMessage answer(const PledgeMessage& pledge, const Identity& own) noexcept;
   void take(const DrawMessage& draw) noexcept { draw_ = draw; }
 
-  // Whether the seed of `start` follows from the pledge and has our share in it. An open slot
-  // takes no share.
+  // Whether the seed of `start` follows from the pledge and has our share in it, and no share
+  // that the host made up. An open slot takes none. The first of `members` is the host.
   bool judge(const StartMessage& start, const SeatsMessage& seats, const Address& own,
-             const Address& host) noexcept;
+             std::span<const RoomMember> members) noexcept;
 
 private:
   std::optional<ShareMessage> given_;

@@ -96,9 +96,22 @@ TEST_CASE("a seed has every player's randomness, from the first moment that they
   CHECK(!one->next_match().value().seed_is_fair);
 }
 
+// The host and two guests, with the ids 1 to 3.
+struct Drawers {
+  Drawers() {
+    for (std::uint64_t id = 1; id <= 3; ++id) {
+      identities.push_back(must(Identity::generate()));
+      members.push_back({Address::from_id(id), identities.back().public_key()});
+    }
+  }
+
+  std::vector<Identity> identities;
+  std::vector<RoomMember> members;
+};
+
 TEST_CASE("a guest sees each way in which a host could choose the seed") {
   using namespace detail;
-  const Address host = Address::from_id(1);
+  const Drawers room;
   const Address guest = Address::from_id(2);
   enum Cheat : std::uint8_t {
     none,
@@ -114,9 +127,9 @@ TEST_CASE("a guest sees each way in which a host could choose the seed") {
     SeedWitness witness;
     DrawMessage draw{.revealed = {std::byte{7}}};
     if (cheat == redraw) {
-      witness.answer({});
+      witness.answer({}, room.identities[1]);
     }
-    draw.shares[1] = witness.answer({pledge_of(draw.revealed)}).share;
+    draw.shares[1] = witness.answer({pledge_of(draw.revealed)}, room.identities[1]).share;
     const auto flip_if = [&](Cheat wanted) {
       return cheat == wanted ? std::byte{1} : std::byte{0};
     };
@@ -127,8 +140,32 @@ TEST_CASE("a guest sees each way in which a host could choose the seed") {
     witness.take(draw);
     const StartMessage start{
         .seed = seed_of(draw) + (cheat == other_seed ? 1 : 0), .slot_count = 3, .slots = {1, 2, 2}};
-    CHECK(witness.judge(start, {}, guest, host) == (cheat == none));
+    CHECK(witness.judge(start, {}, guest, room.members) == (cheat == none));
   }
+}
+
+TEST_CASE("a host cannot choose the seed by telling each guest another share of the other") {
+  using namespace detail;
+  const Drawers room;
+  std::array<SeedWitness, 2> witnesses;
+  DrawMessage honest{.revealed = {std::byte{7}}};
+  for (std::size_t guest = 0; guest < 2; ++guest) {
+    honest.shares[guest] =
+        witnesses[guest].answer({pledge_of(honest.revealed)}, room.identities[1 + guest]).share;
+  }
+  for (std::size_t guest = 0; guest < 2; ++guest) {
+    for (const bool lies : {false, true}) {
+      DrawMessage told = honest;
+      told.shares[1 - guest][0] ^= lies ? std::byte{1} : std::byte{0};
+      SeedWitness witness = witnesses[guest];
+      witness.take(told);
+      const StartMessage start{.seed = seed_of(told), .slot_count = 2, .slots = {2, 3}};
+      CHECK(witness.judge(start, {}, Address::from_id(2 + guest), room.members) == !lies);
+    }
+  }
+  DrawMessage swapped = honest;
+  std::swap(swapped.shares[0], swapped.shares[1]);
+  CHECK(seed_of(swapped) == seed_of(honest));
 }
 
 }  // namespace
