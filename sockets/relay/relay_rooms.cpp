@@ -138,8 +138,14 @@ std::optional<Refusal> Rooms::objection_to_joining(const OpenRoom* room, const A
 
 std::optional<Refusal> Rooms::objection_to_claim(const OpenRoom& room, const Claim& claim,
                                                  Duration now) const noexcept {
-  if (!room.reopened_at || claim.host != room.host.number ||
-      claim.host_timeout != room.rules.host_timeout || numbered(room, claim.number) != nullptr) {
+  // Where there are heirs, a guest may have missed a succession, and may even have come first.
+  const bool host_fits =
+      claim.host == room.host.number ||
+      (claim.host_timeout != 0 &&
+       (claim.number != claim.host ||
+        (room.rules_serial == 0 && numbered(room, room.host.number) == nullptr)));
+  if (!room.reopened_at || !host_fits || claim.host_timeout != room.rules.host_timeout ||
+      numbered(room, claim.number) != nullptr) {
     return Refusal::room_exists;
   }
   const bool expected = room.rules_serial == 0
@@ -259,6 +265,9 @@ std::variant<Member*, Refusal> Rooms::admit(const Packet& request, const Address
   ROLLBACK_ASSERT(free_count_ > 0 && room.size < limits_.room_size &&
                   ip.members < limits_.members_per_ip);
   const std::uint32_t number = rejoins ? request.claim.number : next_number(room);
+  if (rejoins && number == request.claim.host) {
+    room.host = {number};
+  }
   ++ip.members;
   const std::uint32_t seat = free_seats_[--free_count_];
   seats_ever_used_ = std::max(seats_ever_used_, std::size_t{seat} + 1);

@@ -82,6 +82,7 @@ std::optional<Verdict> Doorman::judge(const Knock& knock, const Caller& caller,
     *place = GuestPlace{.member = {address, caller.key}, .knocked_at = room_->clock.now()};
   }
   (*place)->knock = knock;
+  (*place)->knows_us = true;
   (*place)->come_in = make_verdict(key, knock, Verdict::come_in);
   return Verdict::come_in;
 }

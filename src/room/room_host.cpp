@@ -25,10 +25,12 @@ RoomHost::RoomHost(RoomLinks& room, const Charter& charter) noexcept
   for (const RoomMember& member : room.members.items()) {
     if (const Result<ChannelPeerStats> link = room.channel->peer_stats(member.address);
         member.address != room.local_address) {
+      // One that restarts before it says what it knows was most likely in the match.
       *place++ = GuestPlace{.member = member,
                             .admitted = true,
                             .knows_us = false,
-                            .restarts = link ? link->restarts : 0};
+                            .restarts = link ? link->restarts : 0,
+                            .match_acknowledged = room.board.announced().number};
     }
   }
 }
@@ -94,7 +96,7 @@ Result<void> RoomHost::start_match(std::span<const Address> slots, Bytes setting
 void RoomHost::give_slot(const Address& member) noexcept {
   MatchBoard& board = room_->board;
   const std::optional<std::size_t> slot = board.free_slot();
-  if (slot && !board.plays(member) && room_->terms.ended_match != board.announced().number) {
+  if (slot && !board.plays(member) && room_->has_match()) {
     SeatsMessage seats = board.seats();
     seats.holders[*slot] = member.id();
     board.set_seats(seats);
@@ -114,7 +116,7 @@ void RoomHost::reopen_slots() noexcept {
 }
 
 void RoomHost::end_match() noexcept {
-  room_->terms.ended_match = room_->board.announced().number;
+  room_->terms.ended_match = room_->terms.last_match;
   ++news_;
 }
 
@@ -187,12 +189,12 @@ void RoomHost::tell_relay() noexcept {
 bool RoomHost::tend(GuestPlace& guest) noexcept {
   const Address& address = guest.member.address;
   const std::uint32_t match = room_->board.announced().number;
-  const bool may_wait =
-      !guest.admitted && room_->clock.now() - guest.knocked_at < time_to_prove_key;
+  const Duration waited = room_->clock.now() - guest.knocked_at;
   const Result<ChannelPeerStats> link = room_->channel->peer_stats(address);
-  // One with other channels stays for a while too, so that it learns what differs.
+  // One with other channels stays for a while too, so that it learns what differs. An heir may
+  // still be shaking hands with the last guest that came.
   if (!link || !link->connected) {
-    return may_wait;
+    return guest.admitted ? link && link->silence < room_->timeout : waited < time_to_prove_key;
   }
   if (std::exchange(guest.restarts, link->restarts) != link->restarts) {
     guest.listens = false;
@@ -212,7 +214,8 @@ bool RoomHost::tend(GuestPlace& guest) noexcept {
     return false;
   }
   const std::optional<RoomMessage> message = room_->next_from(address);
-  return (!message || hear(guest, *message)) && (guest.admitted || may_wait);
+  return (!message || hear(guest, *message)) &&
+         (guest.admitted || waited < std::max(time_to_prove_key, room_->timeout));
 }
 
 bool RoomHost::hear(GuestPlace& guest, const RoomMessage& message) noexcept {
@@ -266,7 +269,7 @@ bool RoomHost::send_news(GuestPlace& guest) noexcept {
 
 bool RoomHost::send_match(GuestPlace& guest) noexcept {
   StartMessage start = room_->board.announced();
-  if (guest.match_sent == start.number || room_->terms.ended_match == start.number) {
+  if (guest.match_sent == start.number || !room_->has_match()) {
     return true;
   }
   start.under_way = guest.match_on_arrival == start.number;

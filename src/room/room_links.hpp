@@ -32,6 +32,11 @@ public:
   [[nodiscard]] Result<void> check_member(const Address& address) const noexcept;
   [[nodiscard]] std::uint32_t relay_number_of(const Address& member) const noexcept;
 
+  // Whether the announced match has not ended. A later one may have, unseen by this machine.
+  [[nodiscard]] bool has_match() const noexcept {
+    return board.announced().number > terms.ended_match;
+  }
+
   // The members after this one, as the relay's list of guests.
   [[nodiscard]] relay::Rules rules() const noexcept;
 

@@ -80,7 +80,7 @@ Result<void> Room::take_slot() noexcept {
   if (core_->failure) {
     return *core_->failure;
   }
-  if (core_->members.empty() || board.announced().number == core_->terms.ended_match) {
+  if (core_->members.empty() || !core_->has_match()) {
     return Error(ErrorCode::invalid_state, "no match is under way");
   }
   if (board.plays(core_->local_address)) {

@@ -43,6 +43,47 @@ TEST_CASE("a match resumes within 3 s of a relay's restart, and the room still a
   }
 }
 
+TEST_CASE("a room keeps its host through a relay that is down for most of the timeout") {
+  for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+    CAPTURE(seed);
+    Rooms rooms({.max_members = 3, .outlives_host = true}, lossy_link, seed);
+    rooms.join();
+    rooms.join();
+    rooms.run(1s);
+    stop_relay(rooms, rooms.world.relay);
+    rooms.run(12s);
+    rooms.world.restart();
+    rooms.run(5s);
+    for (Visitor& visitor : rooms.visitors) {
+      CHECK(visitor.is_in());
+      CHECK(visitor->members().size() == 3);
+      CHECK(visitor->is_host() == (&visitor == &rooms.host()));
+    }
+  }
+}
+
+TEST_CASE("a guest that missed a succession finds the heir at a restarted relay") {
+  for (const bool heir_is_back_first : {true, false}) {
+    CAPTURE(heir_is_back_first);
+    Rooms rooms({.max_members = 3, .outlives_host = true});
+    Visitor& heir = rooms.join();
+    Visitor& guest = rooms.join();
+    rooms.run(1s);
+    guest.paused = true;
+    rooms.host().leave();
+    REQUIRE(rooms.run_until([&] { return heir->is_host(); }));
+    rooms.world.restart();
+    heir.paused = !heir_is_back_first;
+    guest.paused = heir_is_back_first;
+    rooms.run(2s);
+    heir.paused = guest.paused = false;
+    rooms.run(3s);
+    CHECK(heir.is_in());
+    REQUIRE(guest.is_in());
+    CHECK(guest->members()[0].address == heir->local_address());
+  }
+}
+
 TEST_CASE("a restart keeps a lock, and a match whose host has left") {
   Rooms rooms({.max_members = 4});
   Visitor& one = rooms.join();

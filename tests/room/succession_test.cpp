@@ -92,6 +92,64 @@ TEST_CASE("an heir keeps the lock, and can remove a guest") {
   CHECK(fails_with(rooms.visitors[2]->status(), ErrorCode::room_gone, "removed"));
 }
 
+TEST_CASE("an heir keeps a guest that came in just before the host left") {
+  for (const bool restarts : {false, true}) {
+    CAPTURE(restarts);
+    Rooms rooms({.max_members = 3, .outlives_host = true});
+    admit_guests(rooms, 1);
+    Visitor& heir = rooms.visitors[1];
+    Visitor& newcomer = rooms.join();
+    rooms.host().leave();
+    if (restarts) {  // Before it has ever spoken to the heir.
+      newcomer.crash();
+      rooms.join(newcomer);
+    }
+    rooms.run(2s);
+    REQUIRE(newcomer.is_in());
+    CHECK(heir->members().size() == 2);
+    CHECK(all_follow(rooms, heir));
+  }
+}
+
+TEST_CASE("a player that restarts during a succession is told that its match is under way") {
+  Rooms rooms({.max_members = 3, .outlives_host = true});
+  admit_guests(rooms, 2);
+  Visitor& heir = rooms.visitors[1];
+  Visitor& player = rooms.visitors[2];
+  must(rooms.host()->start_match(std::array{heir->local_address(), player->local_address()}));
+  rooms.take_part(heir);
+  rooms.take_part(player);
+  rooms.run(1s);
+  player.crash();
+  rooms.host().leave();
+  REQUIRE(rooms.join(player).is_in());
+  rooms.run(500ms);
+  CHECK(player->next_match().value().under_way);
+}
+
+TEST_CASE("a match stays over for a guest and an heir that came after it") {
+  Rooms rooms({.max_members = 3, .outlives_host = true});
+  must(rooms.host()->start_match(std::array{rooms.host()->local_address(), Address()}));
+  must(rooms.host()->end_match());
+  admit_guests(rooms, 1);
+  CHECK(fails_with(rooms.visitors[1]->take_slot(), ErrorCode::invalid_state, "no match"));
+  rooms.host().leave();
+  rooms.run(1s);
+  CHECK(fails_with(rooms.visitors[1]->take_slot(), ErrorCode::invalid_state, "no match"));
+}
+
+TEST_CASE("a room works over a round trip of 1.4 s between its members") {
+  Rooms rooms({.max_members = 3, .outlives_host = true}, {.delay = 350ms});
+  admit_guests(rooms, 2);
+  rooms.run(4s);
+  rooms.world.restart();
+  rooms.run(5s);
+  rooms.host().leave();
+  rooms.run(5s);
+  CHECK(rooms.visitors[1]->members().size() == 2);
+  CHECK(all_follow(rooms, rooms.visitors[1]));
+}
+
 TEST_CASE("members agree on each heir, whoever leaves or crashes, and whenever") {
   for (std::uint64_t seed = 1; seed <= 12; ++seed) {
     CAPTURE(seed);

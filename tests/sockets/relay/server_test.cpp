@@ -129,6 +129,10 @@ TEST_CASE("the relay gives a number back only in a room that its members have re
   CHECK(claims({.number = 1, .host = 1, .may_open = true}));
   CHECK(claims({.number = 3, .host = 1}));
   CHECK(client.ask_with_cookie(request_to(Type::join, 6)).number > 1000);
+
+  world.restart();
+  CHECK(claims({.number = 1, .host = 1, .host_timeout = 5, .may_open = true}));
+  CHECK(!claims({.number = 2, .host = 2, .host_timeout = 5, .may_open = true}));
 }
 
 TEST_CASE("the relay keeps nothing for an address until it answers its own, fresh challenge") {
