@@ -111,7 +111,7 @@ private:
         static_cast<std::byte>(choices.below(std::variant_size_v<detail::RoomMessage>))};
     const Bytes fields = choices.bytes(choices.below(16));
     message.insert(message.end(), fields.begin(), fields.end());
-    while (message.size() < 300 && !detail::read_room_message(message)) {
+    while (message.size() < 1400 && !detail::read_room_message(message)) {
       message.push_back(std::byte{0});
     }
     send(sender, message, Delivery::reliable);
