@@ -257,12 +257,11 @@ bool Client::on_refusal(Candidate& from, const Packet& packet) noexcept {
     seated_ = false;
     from.cookie.reset();
     search_due_ = now_;
-  } else if (refusal == Refusal::room_gone && now_ < stale_refusals_until_) {
-    return false;
-  } else if (refusal == Refusal::room_gone || (refusal == Refusal::address_full && from.cookie)) {
+  } else if ((refusal == Refusal::room_gone && now_ >= stale_refusals_until_) ||
+             (refusal == Refusal::address_full && from.cookie)) {
     failure = error_for(refusal, from.version);
   } else {
-    return false;  // The late answer to an earlier copy of the request that got us in.
+    return false;  // The late answer to a ping for a lost seat, or to the request that got us in.
   }
   return true;
 }

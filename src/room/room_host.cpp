@@ -21,6 +21,7 @@ RoomHost::RoomHost(RoomLinks& room, const Charter& charter) noexcept
     : doorman(room, charter), room_(&room) {
   draw_anew();
   room.terms.last_match = std::max(room.terms.last_match, room.board.announced().number);
+  inherited_match_ = room.terms.last_match;
   auto place = doorman.places().begin();
   for (const RoomMember& member : room.members.items()) {
     if (const Result<ChannelPeerStats> link = room.channel->peer_stats(member.address);
@@ -45,6 +46,16 @@ void RoomHost::draw_anew() noexcept {
   }
 }
 
+// Until a guest follows this heir, it may know matches that we missed, and would ignore their
+// numbers.
+std::uint32_t RoomHost::next_match_number() noexcept {
+  const bool all_follow = std::ranges::all_of(
+      doorman.places(), [](const auto& guest) { return !guest || guest->knows_us; });
+  return std::max(room_->terms.last_match,
+                  all_follow ? 0 : inherited_match_ + most_matches_missed) +
+         1;
+}
+
 Result<void> RoomHost::start_match(std::span<const Address> slots, Bytes settings) noexcept {
   constexpr ErrorCode code = ErrorCode::invalid_argument;
   if (Result<void> checked = first_error({
@@ -58,7 +69,7 @@ Result<void> RoomHost::start_match(std::span<const Address> slots, Bytes setting
   if (room_->failure) {
     return *room_->failure;
   }
-  StartMessage start{.number = room_->terms.last_match + 1, .settings = settings};
+  StartMessage start{.number = next_match_number(), .settings = settings};
   SeatsMessage seats{.match = start.number};
   DrawMessage draw{.revealed = hidden_};
   for (const Address& member : slots) {

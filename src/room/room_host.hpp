@@ -33,6 +33,7 @@ private:
   void tell_relay() noexcept;
   void drop(std::optional<GuestPlace>& guest) noexcept;
   void draw_anew() noexcept;
+  [[nodiscard]] std::uint32_t next_match_number() noexcept;
   [[nodiscard]] RosterMessage roster() const noexcept;
 
   RoomLinks* room_;
@@ -40,6 +41,7 @@ private:
   DrawMessage draw_;        // Of the announced match.
   Digest hidden_{};         // Our part of the next seed.
   Digest pledge_{};
+  std::uint32_t inherited_match_ = 0;  // The last that we knew of when we became the host.
   relay::Rules relay_rules_;
   bool has_removed_ = false;  // Since the rules last changed.
 };

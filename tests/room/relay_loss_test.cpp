@@ -3,7 +3,7 @@
 namespace rollback::test {
 namespace {
 
-const LinkConditions lossy_link{.delay = 25ms, .jitter = 5ms, .loss = 0.02};
+constexpr LinkConditions lossy_link{.delay = 25ms, .jitter = 5ms, .loss = 0.02};
 
 std::vector<Address> three_relays() {
   return {endpoint("192.0.2.1:7500"), endpoint("192.0.2.2:7500"), endpoint("[2001:db8::3]:7500")};

@@ -164,6 +164,7 @@ public:
   // Gives each of the first `count` visitors a slot, and plays for a second.
   void play_match(std::size_t count) {
     std::vector<Address> slots;
+    slots.reserve(count);
     for (std::size_t index = 0; index < count; ++index) {
       slots.push_back(visitors[index]->local_address());
     }

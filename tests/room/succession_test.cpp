@@ -127,6 +127,24 @@ TEST_CASE("a player that restarts during a succession is told that its match is 
   CHECK(player->next_match().value().under_way);
 }
 
+TEST_CASE("an heir's first match reaches a guest that heard of a match which the heir missed") {
+  Rooms rooms({.max_members = 3, .outlives_host = true});
+  admit_guests(rooms, 2);
+  Visitor& heir = rooms.visitors[1];
+  Visitor& guest = rooms.visitors[2];
+  const std::array slots{heir->local_address(), guest->local_address()};
+  rooms.host().wire.filter = [](ByteVector& packet) {
+    return packet[0] != std::byte{0xA4} || packet[4] != std::byte{2};  // No Send to the heir.
+  };
+  must(rooms.host()->start_match(slots));
+  rooms.run(200ms);
+  rooms.host().leave();
+  REQUIRE(rooms.run_until([&] { return heir->is_host(); }));
+  must(heir->start_match(slots));
+  rooms.run(2s);
+  CHECK(guest->next_match().value().seed == heir->next_match().value().seed);
+}
+
 TEST_CASE("a match stays over for a guest and an heir that came after it") {
   Rooms rooms({.max_members = 3, .outlives_host = true});
   must(rooms.host()->start_match(std::array{rooms.host()->local_address(), Address()}));
