@@ -238,7 +238,8 @@ TEST_CASE("a relay that alters a knock or a refusal only delays the guest") {
   std::size_t altered = 0;
   const auto alter = [&](ByteVector& packet) {
     const Bytes payload = Bytes(packet).subspan(std::min(packet.size(), RelaySocket::overhead));
-    const bool admission = !payload.empty() && payload[0] >= detail::verdict_type;
+    const bool admission =
+        packet[0] == std::byte{0xA4} && !payload.empty() && payload[0] >= detail::verdict_type;
     if (admission && altered < 40) {
       packet[RelaySocket::overhead + 1 + (altered++ * 7 % (payload.size() - 1))] ^= std::byte{1};
     }
