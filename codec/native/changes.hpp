@@ -47,8 +47,9 @@ public:
       // One equal byte costs no more than a new change would.
       std::size_t end = start;
       do {
-        while (++end < size && before[end] != after[end]) {
-        }
+        do {
+          ++end;
+        } while (end < size && before[end] != after[end]);
       } while (end + 1 < size && before[end + 1] != after[end + 1]);
       write(after + start, end - start);
       start = end;
