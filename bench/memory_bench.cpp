@@ -169,6 +169,7 @@ void add_case(const std::string& name, int mebibytes, Writes writes, Saving savi
       ->Unit(benchmark::kMicrosecond);
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): BENCHMARK registers in the same way.
 const bool registered = [] {
   const std::array<std::pair<Saving, std::string>, 6> savings{{{Saving::copying, "copying"},
                                                                {Saving::faulting, "faulting"},
@@ -183,8 +184,8 @@ const bool registered = [] {
         // A copied state has at most 64 MiB, and the slowest cases would take minutes.
         const bool slow =
             writes == Writes::all || saving == Saving::copying || saving == Saving::comparing;
-        if (!(slow && mebibytes > 64) &&
-            !(writes == Writes::all && saving == Saving::faulting && mebibytes > 16)) {
+        const bool slowest = writes == Writes::all && saving == Saving::faulting;
+        if ((!slow || mebibytes <= 64) && (!slowest || mebibytes <= 16)) {
           add_case(writes_name + saving_name, mebibytes, writes, saving, 0);
         }
       }
