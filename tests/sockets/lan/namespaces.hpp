@@ -48,12 +48,13 @@ public:
                bool has_ipv6) const {
     run("ip link add name " + name + " type veth peer name " + name + " netns /proc/self/fd/" +
         std::to_string(other.handle_));
-    for (const NetworkNamespace* end : {this, &other}) {
-      const std::string ip = subnet + (end == this ? ".1" : ".2");
-      end->run((has_ipv6 ? "" : "echo 1 >/proc/sys/net/ipv6/conf/" + name + "/disable_ipv6; ") +
-               (subnet.empty() ? "" : "ip address add " + ip + "/24 dev " + name + "; ") +
-               "ip link set " + name + " up");
-    }
+    const auto bring_up = [&](const std::string& ip) {
+      return (has_ipv6 ? "" : "echo 1 >/proc/sys/net/ipv6/conf/" + name + "/disable_ipv6; ") +
+             (subnet.empty() ? "" : "ip address add " + ip + "/24 dev " + name + "; ") +
+             "ip link set " + name + " up";
+    };
+    run(bring_up(subnet + ".1"));
+    other.run(bring_up(subnet + ".2"));
     for (const NetworkNamespace* end : {this, &other}) {
       const std::string ready =
           "ip link show " + name + " | grep -q 'state UP'" +
