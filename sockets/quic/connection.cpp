@@ -107,9 +107,13 @@ struct Callbacks {
     if (!self.is_identified_ || ngtcp2_conn_get_handshake_completed(conn) == 0) {
       return NGTCP2_ERR_CALLBACK_FAILURE;
     }
-    self.got_datagram_ = true;
-    if (!self.endpoint_.inbox.push(self.peer_->id, std::as_bytes(std::span(data, size)))) {
-      ++self.endpoint_.stats.unread;
+    Endpoint& endpoint = self.endpoint_;
+    const bool is_extra = std::exchange(self.got_datagram_, true);
+    if ((is_extra && endpoint.extra_datagrams_left == 0) ||
+        !endpoint.inbox.push(self.peer_->id, std::as_bytes(std::span(data, size)))) {
+      ++endpoint.stats.unread;
+    } else if (is_extra) {
+      --endpoint.extra_datagrams_left;
     }
     return 0;
   }

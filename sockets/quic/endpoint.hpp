@@ -68,6 +68,7 @@ struct Endpoint {
   Credentials credentials;
   Peers peers;
   Inbox inbox;
+  int extra_datagrams_left = 0;  // In this receive, of those that are not the first in a packet.
   QuicStats stats;
 };
 

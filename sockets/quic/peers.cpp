@@ -20,7 +20,7 @@ Result<Peer> Peers::read(const QuicPeer& description) const noexcept {
                  "give exactly one of QuicPeer::key, fingerprint and name: every peer is verified");
   }
   Peer peer;
-  peer.call_at = peer.seen_at = description.address;
+  peer.call_at = peer.given_address = peer.seen_at = description.address;
   if (description.key) {
     peer.pin = fingerprint_of(*description.key);
   } else if (name.empty()) {

@@ -23,7 +23,11 @@ struct Peer {
   std::optional<Fingerprint> pin;
   std::array<char, 254> name{};  // If there is no pin. It ends with a NUL.
 
+  // Where we call it. After it has moved, the calls take turns with the address that the game gave:
+  // it may go back there, and the new one may have been a stranger's that passed packets on.
   std::optional<Address> call_at;
+  std::optional<Address> given_address;
+  bool calls_given_address = false;
   Duration next_call{};
   Connection* calling = nullptr;  // Our own handshake, while it is under way.
   Connection* active = nullptr;   // The established connection that we send on.

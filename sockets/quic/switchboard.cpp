@@ -18,6 +18,9 @@ constexpr std::size_t connections_a_peer = 3;
 constexpr int max_answers_a_receive = 4;
 constexpr int max_calls_a_pump = 4;
 
+// One packet can hold hundreds of datagrams, enough to keep a session from reading anyone else's.
+constexpr int max_extra_datagrams_a_receive = 64;
+
 constexpr Duration time_between_calls = std::chrono::seconds(1);
 constexpr Duration silence_before_following = std::chrono::milliseconds(200);
 
@@ -32,6 +35,7 @@ Switchboard::Switchboard(Arena& arena, Endpoint& endpoint, const QuicConfig& con
 
 void Switchboard::begin_receive() noexcept {
   answers_left_ = max_answers_a_receive;
+  endpoint_->extra_datagrams_left = max_extra_datagrams_a_receive;
   for (std::size_t index = count_; index-- > 0;) {
     if (places_[index]->is_over()) {
       std::swap(places_[index], places_[--count_]);
@@ -144,7 +148,8 @@ void Switchboard::pump() noexcept {
     if (peer && peer->call_at && peer->active == nullptr && peer->calling == nullptr &&
         endpoint_->now >= peer->next_call && calls_left > 0) {
       --calls_left;
-      call(*peer, *peer->call_at);
+      call(*peer, peer->calls_given_address ? *peer->given_address : *peer->call_at);
+      peer->calls_given_address = !peer->calls_given_address;
     }
   }
   for (const Place& connection : connections()) {
@@ -183,6 +188,7 @@ void Switchboard::welcome(Connection& connection) noexcept {
   if (connection.is_our_call()) {
     peer.calling = nullptr;
     peer.call_at = connection.address();
+    peer.calls_given_address = false;
   }
   // When both have called, the one with the higher fingerprint gives up its own call.
   const bool yields = !connection.is_our_call() &&

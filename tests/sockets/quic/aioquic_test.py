@@ -234,6 +234,15 @@ class Interoperation(unittest.TestCase):
             meeting.quic.send_datagram_frame(datagram)
         meeting.run_until(lambda: meeting.datagrams == sent)
 
+    def test_one_packet_cannot_use_up_a_whole_receive(self) -> None:
+        meeting = Meeting(self, True)
+        meeting.expect("connected at")
+        sent = [number.to_bytes(2, "big") for number in range(250)]
+        for datagram in sent:
+            meeting.quic.send_datagram_frame(datagram)
+        meeting.echoes(b"end")
+        self.assertEqual([d for d in meeting.datagrams if d != b"end"], sent[:65])
+
     def test_a_new_address_id_and_key_are_followed(self) -> None:
         meeting = Meeting(self, True)
         meeting.expect("connected at")

@@ -137,6 +137,23 @@ TEST_CASE("a QUIC listener that moves is called again at its new address") {
   CHECK(pair.caller.socket->stats().handshakes == 2);
 }
 
+TEST_CASE("a QUIC listener that has moved is found again, there or at the address we were given") {
+  QuicPair pair;
+  NonBlockingSocket* first = pair.listener.plug.wire;
+  pair.move(pair.listener, ip(3));
+  REQUIRE(pair.talk(pair.caller, pair.listener, 700ms));
+  pair.run(1s);
+  SUBCASE("there") {}
+  SUBCASE("at the first address") {
+    pair.listener.plug.wire = first;
+    pair.listener.address = ip(2);
+  }
+  pair.start(pair.listener);
+  pair.listener.know(pair.caller, false);
+  CHECK(pair.talk(pair.caller, pair.listener, 18s));
+  CHECK(pair.caller.socket->network_address(pair.listener.id) == pair.listener.address);
+}
+
 TEST_CASE("a QUIC peer that restarts and calls is heard at once, whoever called before") {
   for (std::uint64_t round = 0; round < seeds(12); ++round) {  // Each has other fingerprints.
     QuicPair pair;
