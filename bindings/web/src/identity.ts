@@ -12,10 +12,18 @@ export function publicKeyOf(identity: string): string {
   );
 }
 
-/** An identity that this tab keeps across reloads, so that it gets its place in a match back. */
+/**
+ * An identity that this tab keeps across reloads, so that it gets its place in a match back. Where
+ * the browser blocks storage, each call gives a new one.
+ */
 export function tabIdentity(): string {
   const key = "rollback-identity";
-  const identity = sessionStorage.getItem(key) ?? generateIdentity();
-  sessionStorage.setItem(key, identity);
-  return identity;
+  const fresh = generateIdentity();
+  try {
+    const identity = sessionStorage.getItem(key) ?? fresh;
+    sessionStorage.setItem(key, identity);
+    return identity;
+  } catch {
+    return fresh;
+  }
 }

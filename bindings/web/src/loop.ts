@@ -7,12 +7,13 @@ const longestPictureMs = 50;
  * and holds nobody up. Returns a function that stops the loop.
  */
 export function runLoop(update: () => void, draw: () => void): () => void {
+  let stopped = false;
   let lastPicture = -Infinity;
   let request = requestAnimationFrame(function picture() {
     request = requestAnimationFrame(picture);
     lastPicture = performance.now();
     update();
-    draw();
+    if (!stopped) draw();
   });
 
   // It waits for our answer, so that ticks cannot pile up behind a busy page.
@@ -26,6 +27,7 @@ export function runLoop(update: () => void, draw: () => void): () => void {
   timer.postMessage(0);
 
   return () => {
+    stopped = true;
     cancelAnimationFrame(request);
     timer.terminate();
     URL.revokeObjectURL(url);

@@ -13,7 +13,7 @@ import {
   withBytes,
 } from "./native.js";
 import type { Replay } from "./replay.js";
-import { filled, make, optional, read, write } from "./struct.js";
+import { filled, make, memory, optional, read, write } from "./struct.js";
 import { type Transport, withSocket } from "./transport.js";
 
 export type TickStatus = c.TickName;
@@ -44,6 +44,7 @@ export class Session extends Resource {
   afterPoll: (() => void) | undefined;
   #ticking = false;
   #failed = false;
+  #frameFraction = 0;
   #recorded: Uint8Array<ArrayBuffer>[] | undefined;
 
   /** @internal */
@@ -93,7 +94,19 @@ export class Session extends Resource {
 
   /** How many ticks to run now. Call it once for each picture, at any rate of the display. */
   ticksDue(): number {
-    return numberFrom((out) => wasm()._rollback_session_ticks_due(this.pointer, out, 0)) ?? 0;
+    return scoped(() => {
+      const fraction = wasm().stackAlloc(8);
+      const ticks = numberFrom((out) =>
+        wasm()._rollback_session_ticks_due(this.pointer, out, fraction),
+      );
+      this.#frameFraction = memory().getFloat64(fraction, true);
+      return ticks ?? 0;
+    });
+  }
+
+  /** How far the last ticksDue() was towards the next tick, from 0 to 1. Draw that far between two states. */
+  get frameFraction(): number {
+    return this.#frameFraction;
   }
 
   /** Receives, sends, rolls back and simulates. An exception of the game's ends the session. */
