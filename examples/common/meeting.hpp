@@ -22,13 +22,19 @@ inline std::string with_port(std::string relay) {
   return relay;
 }
 
+/// An invite as it was pasted, or a web page's link that has one as its fragment.
+inline rollback::Result<rollback::Invite> parse_invite(std::string_view text) {
+  const std::size_t mark = text.find('#');
+  return rollback::Invite::parse(mark == std::string_view::npos ? text : text.substr(mark + 1));
+}
+
 /// The relay that `name` gives, or without one the invite's. Looking a name up may block.
 inline rollback::Result<rollback::Address> find_relay(const std::string& name,
                                                       std::string_view invite) {
   if (!name.empty()) {
     return rollback::UdpSocket::resolve(with_port(name));
   }
-  const rollback::Result<rollback::Invite> parsed = rollback::Invite::parse(invite);
+  const rollback::Result<rollback::Invite> parsed = parse_invite(invite);
   if (!parsed) {
     return parsed.error();
   }
@@ -56,7 +62,7 @@ inline rollback::Result<rollback::Room> join_room(const rollback::RoomConfig& co
                                                   const rollback::Identity& identity,
                                                   std::string_view invite,
                                                   rollback::NonBlockingSocket& socket) {
-  const rollback::Result<rollback::Invite> parsed = rollback::Invite::parse(invite);
+  const rollback::Result<rollback::Invite> parsed = parse_invite(invite);
   return parsed ? rollback::Room::join(config, identity, *parsed, socket) : parsed.error();
 }
 

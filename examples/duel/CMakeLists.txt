@@ -9,6 +9,22 @@ rollback_set_options(duel_rules)
 target_include_directories(duel_rules PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/examples")
 target_link_libraries(duel_rules PUBLIC rollback::core)
 
+# The game in a page. scripts/duel-page builds this module, and the rest.
+if(EMSCRIPTEN)
+  add_executable(duel_page EXCLUDE_FROM_ALL
+    media/canvas.cpp
+    media/fighters.cpp
+    media/hud.cpp
+    media/sounds.cpp
+    media/stage.cpp
+    web/module/exports.cpp)
+  rollback_set_options(duel_page)
+  set_target_properties(duel_page PROPERTIES SUFFIX .wasm RUNTIME_OUTPUT_DIRECTORY web)
+  target_link_libraries(duel_page PRIVATE duel_rules)
+  # Its memory never grows, so the page may keep views of it.
+  target_link_options(duel_page PRIVATE --no-entry -sMALLOC=emmalloc -sINITIAL_MEMORY=4MB)
+endif()
+
 # The game in a window. scripts/demo builds without SDL, so ROLLBACK_REQUIRE_ALL does not ask for it.
 find_package(SDL2 CONFIG QUIET)
 if(TARGET SDL2::SDL2 AND TARGET rollback::rollback)
@@ -19,7 +35,9 @@ if(TARGET SDL2::SDL2 AND TARGET rollback::rollback)
     media/fighters.cpp
     media/hud.cpp
     media/mixer.cpp
+    media/sounds.cpp
     media/stage.cpp
+    media/window.cpp
     online/character_select.cpp
     window/app.cpp
     window/effects.cpp

@@ -186,8 +186,8 @@ rollback::Result<bool> play_match(const Options& options, rollback::NonBlockingS
   }
 
   Reporter reporter(*session, 1 - options.slot);
-  RejoinWait wait(*session,
-                  options.terms.allows_breaks ? options.rejoin_wait * frames_per_second : 0);
+  const int patience = options.terms.allows_breaks ? options.rejoin_wait * frames_per_second : 0;
+  RejoinWait wait(*session, patience, options.opponent_is_page ? patience : 0);
 
   for (Time::time_point next_tick = Time::now();; wait_until(next_tick, *session)) {
     if (common::is_asked_to_quit()) {

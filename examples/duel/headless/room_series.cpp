@@ -84,6 +84,7 @@ Result<bool> play_in_room(const Options& options, const std::optional<rollback::
     match.slot = start->local_player;
     match.seed = start->seed;
     match.rejoins = start->under_way;
+    match.opponent_is_page = select.opponent_is_page();
     if (match.rejoins) {
       played = static_cast<int>(std::clamp<std::uint32_t>(start->number, 1, 1000)) - 1;
     }

@@ -1,14 +1,23 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
-#include <string>
+#include <span>
 #include <string_view>
 #include <vector>
 
-#include <SDL.h>
-
 namespace duel {
+
+struct Point {
+  int x = 0;
+  int y = 0;
+};
+
+struct Rect {
+  int x = 0;
+  int y = 0;
+  int w = 0;
+  int h = 0;
+};
 
 struct Color {
   std::uint8_t red = 0;
@@ -38,44 +47,33 @@ struct TextStyle {
   Align align = Align::centre;
 };
 
-/// A window that shows 640 by 360 pixels, however large it is.
+/// Draws shapes and text on 640 by 360 pixels, which are a window's or a web page's.
 class Canvas {
 public:
   static constexpr int width = 640;
   static constexpr int height = 360;
   static constexpr int middle = width / 2;
 
-  /// Throws std::runtime_error if there can be no window.
-  Canvas(int scale, bool vsync);
+  virtual ~Canvas() = default;
 
-  void set_title(const std::string& title);
-  void toggle_full_screen();
-
-  void fill(const SDL_Rect& rectangle, Color color);
-  void disc(SDL_Point centre, int radius, Color color) { stroke(centre, centre, radius, color); }
+  void fill(const Rect& rectangle, Color color);
+  void disc(Point centre, int radius, Color color) { stroke(centre, centre, radius, color); }
 
   /// A line with round ends.
-  void stroke(SDL_Point from, SDL_Point to, int radius, Color color);
+  void stroke(Point from, Point to, int radius, Color color);
 
   /// One line, whose top is at `at`.
-  void text(SDL_Point at, std::string_view line, const TextStyle& style = {});
+  void text(Point at, std::string_view line, const TextStyle& style = {});
 
   /// Breaks `words` into lines of at most `columns` characters.
-  void paragraph(SDL_Point at, std::size_t columns, std::string_view words,
+  void paragraph(Point at, std::size_t columns, std::string_view words,
                  const TextStyle& style = {});
 
-  /// Shows what has been drawn.
-  void present();
-
 private:
-  void use(Color color);
-  void fill_batch(Color color);
+  /// They may reach outside the picture.
+  virtual void fill_all(std::span<const Rect> rectangles, Color color) = 0;
 
-  std::unique_ptr<SDL_Window, decltype(&SDL_DestroyWindow)> window_{nullptr, SDL_DestroyWindow};
-  std::unique_ptr<SDL_Renderer, decltype(&SDL_DestroyRenderer)> renderer_{nullptr,
-                                                                          SDL_DestroyRenderer};
-  SDL_Texture* picture_ = nullptr;  // The renderer owns it.
-  std::vector<SDL_Rect> batch_;
+  std::vector<Rect> batch_;
 };
 
 }  // namespace duel

@@ -28,7 +28,7 @@ enum : std::size_t {
 }
 
 // Each joint in pixels from the feet, forwards and up.
-using Pose = std::array<SDL_Point, joint::count>;
+using Pose = std::array<Point, joint::count>;
 
 // clang-format off
 namespace pose {
@@ -126,15 +126,15 @@ Color darker(Color color) {
 }
 
 struct Stroke {
-  SDL_Point from;
-  SDL_Point to;
+  Point from;
+  Point to;
   int radius;
   Color color;
 };
 
 }  // namespace
 
-void draw_fighter(Canvas& canvas, SDL_Point feet, const Fighter& fighter, Character character,
+void draw_fighter(Canvas& canvas, Point feet, const Fighter& fighter, Character character,
                   bool second_outfit) {
   const Pose body = pose_of(fighter);
   const Look& look = looks.at(static_cast<std::size_t>(character));
@@ -142,8 +142,8 @@ void draw_fighter(Canvas& canvas, SDL_Point feet, const Fighter& fighter, Charac
   const Color fist = character == Character::brawler ? outfit : look.skin;
   const Color sleeve = character == Character::monk ? outfit : look.skin;
   const auto at = [&](std::size_t index, int forwards = 0, int up = 0) {
-    return SDL_Point{feet.x + (fighter.facing * (body[index].x + forwards)),
-                     feet.y - body[index].y - up};
+    return Point{feet.x + (fighter.facing * (body[index].x + forwards)),
+                 feet.y - body[index].y - up};
   };
   // Strokes with one outline around them all.
   const auto part = [&](std::initializer_list<Stroke> strokes) {

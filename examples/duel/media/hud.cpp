@@ -78,7 +78,7 @@ void Hud::draw_side(Canvas& canvas, const State& state, std::size_t slot) {
   canvas.text({out(gap + length - 8 - (12 * static_cast<int>(name.size()))), 44}, labels_[slot],
               {color::gold, 1, align});
   for (int round = 0; round < state.settings.rounds_to_win; ++round) {
-    const SDL_Point centre{out(gap + 6 + (16 * round)), 43};
+    const Point centre{out(gap + 6 + (16 * round)), 43};
     canvas.disc(centre, 6, color::ink);
     canvas.disc(centre, 4, round < score_[slot] ? color::gold : Color{96, 86, 132});
   }

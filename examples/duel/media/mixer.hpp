@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include <SDL.h>
 
+#include "media/sounds.hpp"
 #include "rules/cues.hpp"
 
 namespace duel {
@@ -35,8 +35,8 @@ private:
 
   static void SDLCALL mix(void* self, Uint8* stream, int size);
 
-  std::array<std::vector<float>, 5> sounds_;  // By CueKind.
-  std::array<Voice, 16> voices_;              // Shared with SDL's audio thread.
+  Sounds sounds_ = synthesise_sounds();
+  std::array<Voice, 16> voices_;  // Shared with SDL's audio thread.
   std::size_t next_voice_ = 0;
   SDL_AudioDeviceID device_ = 0;
 };

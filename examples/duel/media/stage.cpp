@@ -12,11 +12,11 @@ namespace {
 
 constexpr int horizon_row = 276;
 
-SDL_Point on_canvas(Vector position) {
+Point on_canvas(Vector position) {
   return {Canvas::middle + (position.x / pixel), floor_row - (position.y / pixel)};
 }
 
-void draw_mountain(Canvas& canvas, SDL_Point peak, Color color) {
+void draw_mountain(Canvas& canvas, Point peak, Color color) {
   for (int y = peak.y; y < horizon_row; y += 3) {
     const int half = 3 + ((y - peak.y) * 3 / 2);
     canvas.fill({peak.x - half, y, 2 * half, 3}, color);
@@ -37,7 +37,7 @@ void draw_pagoda(Canvas& canvas, int x) {
 }
 
 void draw_projectile(Canvas& canvas, const Projectile& projectile, Color glow, int frame) {
-  const SDL_Point centre = on_canvas(projectile.position);
+  const Point centre = on_canvas(projectile.position);
   const int radius = projectile_radius / pixel;
   for (int tail = 3; tail > 0; --tail) {
     const int wobble = (((frame / 3) + tail) % 2 * 4) - 2;
@@ -63,10 +63,10 @@ void draw_scenery(Canvas& canvas) {
     canvas.fill({star * star * 37 % Canvas::width, star * 53 % 130, 1, 1}, color::grey);
   }
   canvas.disc({452, 216}, 36, {250, 160, 112});
-  for (const SDL_Point peak : {SDL_Point{130, 162}, {290, 195}, {530, 177}}) {
+  for (const Point peak : {Point{130, 162}, {290, 195}, {530, 177}}) {
     draw_mountain(canvas, peak, {100, 58, 106});
   }
-  for (const SDL_Point peak : {SDL_Point{20, 207}, {220, 225}, {400, 231}, {620, 213}}) {
+  for (const Point peak : {Point{20, 207}, {220, 225}, {400, 231}, {620, 213}}) {
     draw_mountain(canvas, peak, {68, 44, 88});
   }
   draw_pagoda(canvas, 64);
@@ -111,14 +111,14 @@ void draw_spark(Canvas& canvas, CueKind kind, Vector position, int age) {
                                          {color::blue, 50, 28},
                                          {color::red, 52, 90}}};
   const Burst& burst = bursts.at(static_cast<std::size_t>(kind));
-  const SDL_Point centre = on_canvas(position);
+  const Point centre = on_canvas(position);
   const double done = static_cast<double>(age) / spark_frames;
   for (int ray = 0; ray < 10; ++ray) {
     const double angle = (ray + 0.3) * std::numbers::pi / 5;
     const double reach = burst.reach * (ray % 2 == 0 ? 1 : 0.7);
     const auto along = [&](double share) {
-      return SDL_Point{centre.x + static_cast<int>(std::cos(angle) * reach * share),
-                       centre.y - burst.height + static_cast<int>(std::sin(angle) * reach * share)};
+      return Point{centre.x + static_cast<int>(std::cos(angle) * reach * share),
+                   centre.y - burst.height + static_cast<int>(std::sin(angle) * reach * share)};
     };
     canvas.stroke(along(done), along(std::sqrt(done)), burst.reach > 20 && done < 0.7 ? 1 : 0,
                   age < 3 ? color::white : burst.color);

@@ -5,11 +5,6 @@
 #include <utility>
 
 namespace duel {
-namespace {
-
-constexpr int pick_channel = 0;
-
-}  // namespace
 
 rollback::Result<std::optional<rollback::MatchStart>> CharacterSelect::update() {
   room_->poll();
@@ -41,14 +36,21 @@ rollback::Result<void> CharacterSelect::send_pick() {
 
 void CharacterSelect::read_picks() {
   while (const std::optional<rollback::ChannelMessage> pick = room_->channel().next_message()) {
-    if (pick->bytes.size() == 1 && std::to_integer<std::size_t>(pick->bytes[0]) < roster.size() &&
-        std::ranges::count(challengers_, pick->from, &Challenger::address) == 0) {
+    if (pick->bytes.size() != 1) {
+      continue;
+    }
+    if (pick->bytes[0] == page_mark && std::ranges::count(pages_, pick->from) == 0) {
+      pages_.push_back(pick->from);
+    } else if (std::to_integer<std::size_t>(pick->bytes[0]) < roster.size() &&
+               std::ranges::count(challengers_, pick->from, &Challenger::address) == 0) {
       challengers_.push_back({pick->from, static_cast<Character>(pick->bytes[0])});
     }
   }
-  std::erase_if(challengers_, [&](const Challenger& guest) {
-    return std::ranges::count(room_->members(), guest.address, &rollback::RoomMember::address) == 0;
-  });
+  const auto is_gone = [&](const rollback::Address& guest) {
+    return std::ranges::count(room_->members(), guest, &rollback::RoomMember::address) == 0;
+  };
+  std::erase_if(challengers_, [&](const Challenger& guest) { return is_gone(guest.address); });
+  std::erase_if(pages_, is_gone);
 }
 
 rollback::Result<void> CharacterSelect::start_when_ready() {
@@ -63,6 +65,7 @@ rollback::Result<void> CharacterSelect::start_when_ready() {
   if (!delay) {
     return {};
   }
+  opponent_is_page_ = std::ranges::count(pages_, opponent.address) > 0;
   Terms terms = wishes_;
   terms.characters = {*own_, opponent.character};
   terms.input_delay = std::max(terms.input_delay, *delay);

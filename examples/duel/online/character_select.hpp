@@ -22,6 +22,9 @@ public:
   /// For the host: whether a guest is ready.
   [[nodiscard]] bool has_opponent() const { return !challengers_.empty(); }
 
+  /// For the host: whether the guest in its newest match is a web page.
+  [[nodiscard]] bool opponent_is_page() const { return opponent_is_page_; }
+
   /// Call it every frame, until it gives a match or an error.
   rollback::Result<std::optional<rollback::MatchStart>> update();
 
@@ -39,6 +42,8 @@ private:
   std::optional<Character> own_;
   Terms wishes_;
   std::vector<Challenger> challengers_;  // The first plays.
+  std::vector<rollback::Address> pages_;
+  bool opponent_is_page_ = false;
 };
 
 }  // namespace duel

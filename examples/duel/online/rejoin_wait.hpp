@@ -19,18 +19,22 @@ inline rollback::Error no_way_back() {
 /// plays on meanwhile, since nobody can join a paused match. Game::update holds the fight still.
 class RejoinWait {
 public:
-  /// `patience` is in frames.
-  RejoinWait(rollback::P2PSession& session, int patience)
-      : session_(session), patience_(patience) {}
+  /// Both times are in frames. The second is for a web page, whose goodbye may be a reload.
+  RejoinWait(rollback::P2PSession& session, int patience, int patience_after_goodbye = 0)
+      : session_(session), patience_(patience), patience_after_goodbye_(patience_after_goodbye) {}
 
   void note(const rollback::Event& event) {
     if (event.kind == rollback::EventKind::player_joined) {
       deadline_ = never;
     } else if (event.kind == rollback::EventKind::disconnected && deadline_ == never &&
                patience_ > 0) {
-      expects_return_ = event.reason == rollback::EndReason::timed_out ||
-                        event.reason == rollback::EndReason::stalled;
-      deadline_ = session_.current_frame() + (expects_return_ ? patience_ : 0);
+      int frames = event.reason == rollback::EndReason::left ? patience_after_goodbye_ : 0;
+      if (event.reason == rollback::EndReason::timed_out ||
+          event.reason == rollback::EndReason::stalled) {
+        frames = patience_;
+      }
+      expects_return_ = frames > 0;
+      deadline_ = session_.current_frame() + frames;
       static_cast<void>(session_.resume());  // It fails only where nothing can be paused.
     }
   }
@@ -61,6 +65,7 @@ private:
 
   rollback::P2PSession& session_;
   int patience_;
+  int patience_after_goodbye_;
   rollback::Frame deadline_ = never;
   bool expects_return_ = false;
 };

@@ -6,9 +6,9 @@
 
 #include <rollback/frame_limiter.hpp>
 
-#include "media/canvas.hpp"
 #include "media/controls.hpp"
 #include "media/mixer.hpp"
+#include "media/window.hpp"
 #include "window/options.hpp"
 
 namespace duel {
@@ -28,7 +28,7 @@ public:
   void take_press();
 
   Options options;
-  Canvas canvas;
+  Window canvas;
   Controls controls;
   Mixer mixer;
   Press press;                       ///< This frame's, for menus.

@@ -8,6 +8,7 @@
 
 #include <rollback/room.hpp>
 
+#include "common/meeting.hpp"
 #include "media/fighters.hpp"
 #include "media/hud.hpp"
 #include "media/stage.hpp"
@@ -60,7 +61,7 @@ void edit(Destination& where, bool on_invite, bool has_invite, const Press& pres
   } else if (press.command == Command::paste) {
     const std::string text = clipboard_text();
     // An invite is a secret, so it must never go to a name server as the relay's name.
-    if (text.find("rbinvite") == std::string::npos && !rollback::Invite::parse(text)) {
+    if (text.find("rbinvite") == std::string::npos && !common::parse_invite(text)) {
       field = text;
     } else if (has_invite) {
       where.invite = text;
@@ -159,8 +160,7 @@ bool ask_for_room(App& app, Role role, Destination& where) {
   if (!has_invite && where.relay.empty()) {
     where.relay = "localhost";
   }
-  if (const std::string copied = has_invite ? clipboard_text() : "";
-      rollback::Invite::parse(copied)) {
+  if (const std::string copied = has_invite ? clipboard_text() : ""; common::parse_invite(copied)) {
     where.invite = copied;
   }
   bool on_invite = has_invite;

@@ -30,14 +30,15 @@ bool waits_for_rejoin(const Terms& terms, const rollback::MatchStart& start) {
 class PlayerMode final : public Mode {
 public:
   PlayerMode(App& app, Room& room, rollback::P2PSession& session, const rollback::MatchStart& start,
-             const Terms& terms)
+             const Terms& terms, bool opponent_is_page)
       : app_(app),
         room_(room),
         session_(session),
         start_(start),
         opponent_("Player " + std::to_string(2 - start.local_player)),
         menu_(app, session, static_cast<std::size_t>(start.local_player)),
-        wait_(session, waits_for_rejoin(terms, start) ? 60 * frames_per_second : 0),
+        wait_(session, waits_for_rejoin(terms, start) ? 60 * frames_per_second : 0,
+              opponent_is_page ? seconds_for_reload * frames_per_second : 0),
         allows_breaks_(terms.allows_breaks),
         delay_(terms.input_delay) {}
 
@@ -175,7 +176,7 @@ private:
 }  // namespace
 
 Result<bool> run_online_match(App& app, Room& room, const rollback::MatchStart& start,
-                              const Ticket& ticket) {
+                              const Ticket& ticket, bool opponent_is_page) {
   // The announcement comes from another machine, so check it.
   const std::optional<Terms> terms = Terms::read(start.settings);
   if (!terms || start.players.size() != 2 ||
@@ -212,7 +213,7 @@ Result<bool> run_online_match(App& app, Room& room, const rollback::MatchStart& 
     return session.error();
   }
   setup.labels[static_cast<std::size_t>(start.local_player)] = "You";
-  PlayerMode mode(app, room, *session, start, *terms);
+  PlayerMode mode(app, room, *session, start, *terms, opponent_is_page);
   const bool may_return = terms->allows_breaks && start.local_player == 1;
   if (may_return && !ticket.save()) {
     mode.notices.add("The file for rejoining after a crash cannot be written.");

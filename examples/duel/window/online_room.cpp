@@ -61,7 +61,8 @@ public:
       if (!start || !*start) {
         return start ? Result<void>() : start.error();
       }
-      const Result<bool> stays = run_online_match(app_, room_, **start, ticket_);
+      const Result<bool> stays =
+          run_online_match(app_, room_, **start, ticket_, select.opponent_is_page());
       if (!stays || !*stays) {
         return stays ? Result<void>() : stays.error();
       }
