@@ -168,10 +168,11 @@ Result<void> ScriptRoom::open(const Value& settings, const Enter& enter) {
   }
   const std::string ticket = settings["ticket"].text();
   const std::string build = settings["build"].text();
-  RoomConfig config{.timeout = settings["timeout"].seconds(),
-                    .ticket = ticket,
-                    .outlives_host = settings["outlives_host"].is_true(),
-                    .build = build};
+  RoomConfig config;  // With calls in an initialiser list, GCC 12 warns wrongly at -O3.
+  config.timeout = settings["timeout"].seconds();
+  config.ticket = ticket;
+  config.outlives_host = settings["outlives_host"].is_true();
+  config.build = build;
   if (const Value size = settings["max_members"]; !size.is_nil()) {
     config.max_members = static_cast<std::size_t>(std::max(size.small_integer(), 0));
   }
