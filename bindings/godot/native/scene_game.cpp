@@ -33,7 +33,8 @@ SceneGame::SceneGame(Value simulation, EffectLedger* ledger)
         .object = entry["object"],
         .name = Value(entry["name"].text()).converted(GDEXTENSION_VARIANT_TYPE_STRING_NAME),
         .label = entry["label"].text(),
-        .type = {}};
+        .type = {},
+        .typed_elements = entry["typed_elements"].is_true()};
     if (Value value;
         entry["typed"].is_true() && read_property(property.object, property.name, value)) {
       property.type = FullType::of(value);
@@ -141,7 +142,11 @@ bool SceneGame::is_valid(Bytes state) const {
   ValueReader reader(state);
   const auto reads = [&](const Property& property) {
     const std::optional<Value> value = reader.read();
-    return value && (!property.type || property.type == FullType::of(*value));
+    if (!value || !property.type) {
+      return value.has_value();
+    }
+    return property.typed_elements ? *property.type == FullType::of(*value)
+                                   : property.type->type == value->type();
   };
   return std::ranges::all_of(properties_, reads) && reader.at_end();
 }

@@ -33,6 +33,7 @@ private:
     Value name;
     std::string label;             // "Players/Left:health"
     std::optional<FullType> type;  // Nothing if it is declared as a Variant.
+    bool typed_elements;           // A plain Array or Dictionary may hold any typed one.
   };
 
   std::size_t save_own_bytes(std::span<std::byte> buffer);

@@ -1,6 +1,8 @@
 extends "suite.gd"
 ## Several machines in one process, which meet at a real relay.
 
+const Lists := preload("games/lists.gd")
+
 
 func _ready() -> void:
 	Engine.physics_ticks_per_second = 120
@@ -78,28 +80,26 @@ func test_incident_files_name_the_node_and_the_property_of_a_desync() -> void:
 
 
 func test_a_state_with_another_type_is_not_loaded() -> void:
+	await _check_refusal("total", "Dictionary = {}")
+
+
+func test_a_state_with_other_elements_is_not_loaded() -> void:
+	await _check_refusal("history", "Array[String] = []")
+
+
+func test_a_plain_array_or_dictionary_takes_a_typed_one_from_a_peer() -> void:
 	var rooms: Array[RollbackRoom] = [make_machine(), make_machine()]
-	# The same names as the guest's, but a dictionary where the guest has an int.
-	var impostor := GDScript.new()
-	impostor.source_code = (
-		"extends Node\nvar total: Dictionary = {}\n"
-		+ "func _rollback_process(_frame: RollbackFrame) -> void: pass"
-	)
-	impostor.reload()
-	var other: Node = impostor.new()
-	var game: Counter = rooms[1].session.game
-	game.state.properties = ["total"]
-	game.ship.get_child(0).free()
-	other.add_child(game.state.duplicate())
-	add_child(other)
-	rooms[0].session.game = other
-	for room: RollbackRoom in rooms:
-		room.session.repair_desyncs = true
+	for index: int in rooms.size():
+		var game := Lists.new()
+		game.drift = index
+		add_child(game)
+		rooms[index].session.game = game
+		rooms[index].session.repair_desyncs = true
 	var events: Array[Array] = collect(rooms[1].session.event_received)
 	await gather(rooms)
 	equal(rooms[0].start_match(), OK)
-	await until(func() -> bool: return "state_refused" in str(events))
-	contains(str(events), "fault=invalid")
+	await until(func() -> bool: return '"repaired"' in str(events) or "refused" in str(events))
+	equal((rooms[1].session.game as Lists).drift, 0)
 
 
 func test_other_properties_are_another_game() -> void:
@@ -216,3 +216,28 @@ func test_a_room_on_the_lan_is_found_and_played_in() -> void:
 	equal(rooms[0].start_match(), OK)
 	await finish_together(rooms, 70)
 	await until(func() -> bool: return browser.rooms.is_empty())
+
+
+# The host has the guest's one property, but declares it with another type.
+func _check_refusal(property: String, declaration: String) -> void:
+	var rooms: Array[RollbackRoom] = [make_machine(), make_machine()]
+	var impostor := GDScript.new()
+	impostor.source_code = (
+		"extends Node\nvar %s: %s\n" % [property, declaration]
+		+ "func _rollback_process(_frame: RollbackFrame) -> void: pass"
+	)
+	impostor.reload()
+	var other: Node = impostor.new()
+	var game: Counter = rooms[1].session.game
+	game.state.properties = [property]
+	game.ship.get_child(0).free()
+	other.add_child(game.state.duplicate())
+	add_child(other)
+	rooms[0].session.game = other
+	for room: RollbackRoom in rooms:
+		room.session.repair_desyncs = true
+	var events: Array[Array] = collect(rooms[1].session.event_received)
+	await gather(rooms)
+	equal(rooms[0].start_match(), OK)
+	await until(func() -> bool: return "state_refused" in str(events))
+	contains(str(events), "fault=invalid")

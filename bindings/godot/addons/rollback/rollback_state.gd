@@ -38,7 +38,12 @@ func _find(path: String) -> Dictionary:
 		if property["name"] == names[-1] and not property["usage"] & is_heading:
 			if not _first_values.has(path):
 				_first_values[path] = _copy_of(found.get(names[-1]))
-			return {"object": found, "name": names[-1], "typed": property["type"] != TYPE_NIL}
+			return {
+				"object": found,
+				"name": names[-1],
+				"typed": property["type"] != TYPE_NIL,
+				"typed_elements": property["hint"] != PROPERTY_HINT_NONE,
+			}
 	return {}
 
 
