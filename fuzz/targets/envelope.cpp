@@ -4,10 +4,10 @@
 #include <rollback/envelope_socket.hpp>
 
 #include "fuzz/support/choices.hpp"
-#include "fuzz/support/fixed_randomness.hpp"
 #include "fuzz/support/key_holder.hpp"
 #include "fuzz/support/properties.hpp"
 #include "fuzz/targets.hpp"
+#include "tests/support/fixed_randomness.hpp"
 #include "tests/support/manual_clock.hpp"
 
 namespace rollback::fuzz {
@@ -281,7 +281,7 @@ private:
 }  // namespace
 
 bool fuzz_envelope(Bytes input) {
-  restart_randomness();
+  test::restart_randomness();
   return Siege(input).play();
 }
 

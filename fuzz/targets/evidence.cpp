@@ -6,13 +6,13 @@
 #include <vector>
 
 #include "fuzz/support/choices.hpp"
-#include "fuzz/support/fixed_randomness.hpp"
 #include "fuzz/support/properties.hpp"
 #include "fuzz/targets.hpp"
 #include "src/evidence/checkpoint.hpp"
 #include "src/evidence/terms.hpp"
 #include "tests/evidence/loose_chunks.hpp"
 #include "tests/evidence/signed_match.hpp"
+#include "tests/support/fixed_randomness.hpp"
 
 namespace rollback::fuzz {
 namespace {
@@ -249,9 +249,9 @@ bool fuzz_evidence(Bytes input) {
   if (const std::optional<evidence::Terms> terms = evidence::Terms::read(input)) {
     require(same_bytes(terms->note(), input), "terms encode to the same bytes");
   }
-  restart_randomness();
+  test::restart_randomness();
   hand_in_edited_parts(Choices(input.first(std::min<std::size_t>(input.size(), 12))));
-  restart_randomness();
+  test::restart_randomness();
   hand_in_edited_replay(Choices(input.first(std::min<std::size_t>(input.size(), 50))));
   CheatScript script;
   for (Choices choices(input.first(std::min<std::size_t>(input.size(), 100))); !choices.empty();) {

@@ -5,11 +5,11 @@
 #include <chrono>
 
 #include "fuzz/support/choices.hpp"
-#include "fuzz/support/fixed_randomness.hpp"
 #include "fuzz/support/properties.hpp"
 #include "fuzz/targets.hpp"
 #include "sockets/lan/room_list.hpp"
 #include "src/basics/printable.hpp"
+#include "tests/support/fixed_randomness.hpp"
 
 namespace rollback::fuzz {
 namespace {
@@ -99,7 +99,7 @@ void run_lan_script(Bytes input) {
 }  // namespace
 
 bool fuzz_lan(Bytes input) {
-  restart_randomness();  // It also starts libsodium.
+  test::restart_randomness();  // It also starts libsodium.
   run_lan_script(input);
   return check_beacon(input);
 }

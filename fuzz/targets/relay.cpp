@@ -9,12 +9,12 @@
 #include <rollback/relay_socket.hpp>
 
 #include "fuzz/support/choices.hpp"
-#include "fuzz/support/fixed_randomness.hpp"
 #include "fuzz/support/properties.hpp"
 #include "fuzz/targets.hpp"
 #include "sockets/relay/relay_control.hpp"
 #include "sockets/relay/relay_packets.hpp"
 #include "sockets/relay/relay_tickets.hpp"
+#include "tests/support/fixed_randomness.hpp"
 #include "tests/support/manual_clock.hpp"
 
 namespace rollback::fuzz {
@@ -341,7 +341,7 @@ private:
 }  // namespace
 
 bool fuzz_relay(Bytes input) {
-  restart_randomness();
+  test::restart_randomness();
   return RelayScript(input).run();
 }
 

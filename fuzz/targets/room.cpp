@@ -10,7 +10,6 @@
 #include <rollback/simulator.hpp>
 
 #include "fuzz/support/choices.hpp"
-#include "fuzz/support/fixed_randomness.hpp"
 #include "fuzz/support/properties.hpp"
 #include "fuzz/targets.hpp"
 #include "sockets/channel/control_stream.hpp"
@@ -18,6 +17,7 @@
 #include "src/room/admission.hpp"
 #include "src/room/host_card.hpp"
 #include "src/room/room_messages.hpp"
+#include "tests/support/fixed_randomness.hpp"
 
 namespace rollback::fuzz {
 namespace {
@@ -197,7 +197,7 @@ private:
 }  // namespace
 
 bool fuzz_room(Bytes input) {
-  restart_randomness();
+  test::restart_randomness();
   check_room_parsers(input);
   RoomScript script(input.size() % 2 == 1);
   for (Choices choices(input); !choices.empty();) {

@@ -44,7 +44,8 @@ build_wasm_sodium() (
 # build_wasm small|tests [TARGET...] builds in $wasm/small or $wasm/tests. The first optimises for
 # size across files, and links slowly; its -fno-lto keeps Emscripten's own libraries as they are.
 build_wasm() {
-  local prefix=$wasm/dependencies options=(-DROLLBACK_ASSERTIONS=ON -DCMAKE_CXX_FLAGS=-O1)
+  local prefix=$wasm/dependencies options=(-DROLLBACK_ASSERTIONS=ON -DCMAKE_CXX_FLAGS=-O1
+    "-DCMAKE_EXE_LINKER_FLAGS=-sNODERAWFS -sEXIT_RUNTIME -sSTACK_SIZE=8MB -sALLOW_MEMORY_GROWTH")
   [ "$1" = tests ] || options=(-DROLLBACK_NO_EXCEPTIONS=ON -DROLLBACK_BUILD_TESTS=OFF
     "-DCMAKE_CXX_FLAGS=-Oz -DNDEBUG -flto" -DCMAKE_EXE_LINKER_FLAGS=-fno-lto)
   need_emscripten

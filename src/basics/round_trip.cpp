@@ -75,7 +75,9 @@ Duration RoundTrip::worst(Duration frame_time) const noexcept {
   // A few pings miss the worst jitter, and are not repeated. So add the run of lost inputs that
   // comes about once a minute.
   const double inputs_a_minute = 2.0 * std::chrono::minutes(1) / frame_time;
-  const double run = loss() > 0 ? std::log(inputs_a_minute) / -std::log(std::min(loss(), 0.5)) : 0;
+  // Single precision is plenty, and spares a page the 4 KB table of the other.
+  const auto log = [](double value) { return double{std::log(static_cast<float>(value))}; };
+  const double run = loss() > 0 ? log(inputs_a_minute) / -log(std::min(loss(), 0.5)) : 0;
   return std::max(seen, mean_ + (2 * jitter_)) + (static_cast<int>(run) * frame_time);
 }
 

@@ -26,7 +26,7 @@ public:
   // With how late the acknowledgements are. The gaps at both ends add to that, so half of it would
   // keep itself up.
   void note_lateness(Duration lateness) noexcept {
-    gap_ = lateness > harmless_delay ? std::min(lateness / 3, longest_gap) : Duration();
+    gap_ = lateness > harmless_delay ? std::min(2 * lateness / 5, longest_gap) : Duration();
   }
 
   void note_near_stall(Duration now) noexcept {

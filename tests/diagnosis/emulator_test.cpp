@@ -29,7 +29,7 @@ public:
   struct State {
     std::int64_t frame = 0;
     std::uint64_t sum = 0;
-    const void* address = nullptr;
+    std::array<const void*, 8 / sizeof(void*)> address{};  // So that no system needs padding.
     std::array<std::uint8_t, 1000> ram{};
 
     ROLLBACK_FIELDS(frame, sum, ram)
@@ -43,7 +43,7 @@ public:
       state_.ram[index] = noise;
     }
     state_.sum = quirks.cold_boots_differ ? noise : 0U;
-    state_.address = quirks.holds_address ? this : nullptr;
+    state_.address[0] = quirks.holds_address ? this : nullptr;
   }
 
   std::size_t save(std::span<std::byte> buffer) override {

@@ -1,7 +1,7 @@
 rollback_add_test(room admission_test.cpp lobby_test.cpp matches_test.cpp parting_test.cpp
   relay_loss_test.cpp relay_rules_test.cpp succession_test.cpp)
 rollback_test_v2_too(room)
-target_link_libraries(room_tests PRIVATE rollback::relay)
+target_link_libraries(room_tests PRIVATE rollback::relay RollbackSodium::RollbackSodium)
 if(TARGET rollback::evidence)
   target_sources(room_tests PRIVATE ranked_test.cpp)
   target_link_libraries(room_tests PRIVATE rollback::evidence)

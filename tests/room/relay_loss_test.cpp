@@ -1,4 +1,5 @@
 #include "tests/room/rooms.hpp"
+#include "tests/support/seeds.hpp"
 
 namespace rollback::test {
 namespace {
@@ -29,7 +30,7 @@ bool resumes_within(Rooms& rooms, Duration limit) {
 }
 
 TEST_CASE("a match resumes within 3 s of a relay's restart, and the room still admits") {
-  for (std::uint64_t seed = 1; seed <= 10; ++seed) {
+  for (std::uint64_t seed = 1; seed <= seeds(10); ++seed) {
     CAPTURE(seed);
     Rooms rooms({.max_members = 5, .outlives_host = seed % 2 == 0}, lossy_link, seed);
     rooms.join();
@@ -158,7 +159,7 @@ TEST_CASE("a host takes the nearest relay that will have it") {
 }
 
 TEST_CASE("a room moves when its relay dies, and again, and its match goes on") {
-  for (std::uint64_t seed = 1; seed <= 10; ++seed) {
+  for (std::uint64_t seed = 1; seed <= seeds(10); ++seed) {
     CAPTURE(seed);
     Rooms rooms({.max_members = 5, .relays = three_relays()}, lossy_link, seed);
     rooms.join();  // It learns the other relays from the host.

@@ -16,6 +16,7 @@
 
 #include "tests/sockets/relay/relay_world.hpp"
 #include "tests/support/allocations.hpp"
+#include "tests/support/fixed_randomness.hpp"
 #include "tests/support/protocol.hpp"
 #include "tests/support/records.hpp"
 
@@ -90,6 +91,7 @@ public:
       : world({.max_rooms = 4, .max_members = 64, .room_timeout = 15},
               {.seed = seed, .conditions = link}),
         config(std::move(settings)) {
+    restart_randomness(seed);
     config.relay = config.relays.empty() ? world.relay : Address();
     for (const Address& other : config.relays) {
       if (other != world.relay) {

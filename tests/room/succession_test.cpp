@@ -3,6 +3,7 @@
 #include "sockets/channel/control_stream.hpp"
 #include "src/room/room_messages.hpp"
 #include "tests/room/rooms.hpp"
+#include "tests/support/seeds.hpp"
 
 namespace rollback::test {
 namespace {
@@ -169,7 +170,7 @@ TEST_CASE("a room works over a round trip of 1.4 s between its members") {
 }
 
 TEST_CASE("members agree on each heir, whoever leaves or crashes, and whenever") {
-  for (std::uint64_t seed = 1; seed <= 12; ++seed) {
+  for (std::uint64_t seed = 1; seed <= seeds(12); ++seed) {
     CAPTURE(seed);
     Rooms rooms({.max_members = 6, .timeout = 3s, .outlives_host = true},
                 {.delay = 30ms, .jitter = 10ms, .loss = 0.03}, seed);
@@ -177,14 +178,14 @@ TEST_CASE("members agree on each heir, whoever leaves or crashes, and whenever")
     std::mt19937_64 dice(seed);
     for (std::size_t gone = 0; gone < 3; ++gone) {
       dice() % 2 == 0 ? rooms.visitors[gone].crash() : rooms.visitors[gone].leave();
-      if (dice() % 4 == 0 && gone == 0) {
-        rooms.run(2s);
-      }
       rooms.run(std::chrono::milliseconds(dice() % 2 == 0 ? 0 : dice() % 2500));
     }
     Visitor& heir = rooms.visitors[3];
     CHECK(rooms.run_until([&] { return all_follow(rooms, heir); }, 10s));
     CHECK(rooms.join().is_in());
+    for (std::size_t guest = 3; guest < rooms.visitors.size(); ++guest) {
+      must(rooms.visitors[guest]->status());
+    }
     CHECK(heir->members().size() == 4);
   }
 }

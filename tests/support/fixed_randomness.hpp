@@ -6,11 +6,11 @@
 
 #include "src/basics/random.hpp"
 
-namespace rollback::fuzz {
+namespace rollback::test {
 
-// Makes libsodium's randomness the same in every execution, so that a finding can be repeated.
-// It lasts for the process: link it into nothing but the fuzzer and its test.
-inline void restart_randomness() noexcept {
+// Makes libsodium's randomness the same in every execution, so that a failure can be repeated.
+// It lasts for the process: link it into nothing but tests and the fuzzer.
+inline void restart_randomness(std::uint64_t seed = 1) noexcept {
   static detail::Random random(0);
   static randombytes_implementation fixed{
       .implementation_name = [] { return "fixed"; },
@@ -28,8 +28,8 @@ inline void restart_randomness() noexcept {
   randombytes_set_implementation(&fixed);
   // The first initialisation draws bytes of its own.
   if (sodium_init() >= 0) {
-    random = detail::Random(1);
+    random = detail::Random(seed);
   }
 }
 
-}  // namespace rollback::fuzz
+}  // namespace rollback::test
