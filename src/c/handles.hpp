@@ -50,6 +50,7 @@ struct SocketState {
   std::shared_ptr<SocketState> inner;
   std::shared_ptr<void> lan_host;                               // Of a room that it opened.
   std::shared_ptr<SocketState> direct;                          // Of a room.
+  std::shared_ptr<SocketState> path_finder;                     // From a room's config.
   std::array<rollback_player, ROLLBACK_MAX_PLAYERS> players{};  // Of a room's latest match.
   std::variant<std::monostate, CallbackSocket, BoxedSocket, EnvelopeSocket, ChannelSocket,
                RelaySocket, Room>

@@ -53,8 +53,9 @@ rollback_result open_session(const rollback_socket* socket, const rollback_confi
 }
 
 bool rests_on(const SocketState* upper, const SocketState* lower) noexcept {
-  return upper != nullptr && (upper == lower || rests_on(upper->inner.get(), lower) ||
-                              rests_on(upper->direct.get(), lower));
+  return upper != nullptr &&
+         (upper == lower || rests_on(upper->inner.get(), lower) ||
+          rests_on(upper->direct.get(), lower) || rests_on(upper->path_finder.get(), lower));
 }
 
 }  // namespace
@@ -75,8 +76,8 @@ rollback_result rollback::c::read_room_config(const rollback_room_config* source
   config.build = optional_text(plain.build);
   config.outlives_host = plain.outlives_host != 0;
   if (plain.direct_paths != nullptr) {
-    state.direct = plain.direct_paths->state;
-    config.direct_paths = state.direct->paths;
+    state.path_finder = plain.direct_paths->state;
+    config.direct_paths = state.path_finder->paths;
     if (config.direct_paths == nullptr) {
       return fail_argument(
           "direct_paths is not an ICE socket, nor a transport with open_path, close_path, "

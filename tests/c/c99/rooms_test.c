@@ -9,6 +9,8 @@ struct Path {
   int greeting_due;
   int greeted;
   int closed;
+  int refuses;
+  int released;
 };
 
 struct Party {
@@ -41,6 +43,9 @@ static const char* ROLLBACK_CALL open_path(void* user, const rollback_address* o
                                            const rollback_address* peer) {
   struct Path* path = user;
   CHECK(!same(own, peer));
+  if (path->refuses) {
+    return "there is no path";
+  }
   path->socket = plug(path->world, *own);
   path->greeting_due = 1;
   return NULL;
@@ -64,7 +69,9 @@ static void ROLLBACK_CALL take_signal(void* user, const rollback_address* peer, 
 }
 
 static void ROLLBACK_CALL release_path(void* user) {
-  rollback_socket_destroy(((struct Path*)user)->socket);
+  struct Path* path = user;
+  rollback_socket_destroy(path->socket);
+  path->released = 1;
 }
 
 static void open_party(struct Party* party) {
@@ -224,6 +231,23 @@ static void members_play_watch_and_take_a_slot(void) {
   close_party(&party);
 }
 
+// The room becomes the only owner of the transport.
+static void enter_with_path(struct Party* party, int index, struct Path* path) {
+  const rollback_transport transport = {.struct_size = sizeof transport,
+                                        .user = path,
+                                        .send_to = send_on_path,
+                                        .release = release_path,
+                                        .receive_batch = read_path,
+                                        .open_path = open_path,
+                                        .close_path = close_path,
+                                        .next_signal = next_signal,
+                                        .take_signal = take_signal};
+  OK(rollback_socket_create(&transport, &party->config.direct_paths));
+  OK(enter(party, index));
+  rollback_socket_destroy(party->config.direct_paths);
+  party->config.direct_paths = NULL;
+}
+
 static void a_transport_finds_direct_paths(void) {
   struct Party party;
   open_party(&party);
@@ -231,18 +255,7 @@ static void a_transport_finds_direct_paths(void) {
   REFUSED(enter(&party, 0), "direct_paths is not");
   struct Path paths[2] = {{.world = &party.world}, {.world = &party.world}};
   for (int index = 0; index < 2; ++index) {
-    const rollback_transport transport = {.struct_size = sizeof transport,
-                                          .user = &paths[index],
-                                          .send_to = send_on_path,
-                                          .release = release_path,
-                                          .receive_batch = read_path,
-                                          .open_path = open_path,
-                                          .close_path = close_path,
-                                          .next_signal = next_signal,
-                                          .take_signal = take_signal};
-    OK(rollback_socket_create(&transport, &party.config.direct_paths));
-    OK(enter(&party, index));
-    rollback_socket_destroy(party.config.direct_paths);
+    enter_with_path(&party, index, &paths[index]);
   }
   run_party(&party, 120);
   SIZED(rollback_room_member, member);
@@ -254,9 +267,25 @@ static void a_transport_finds_direct_paths(void) {
   close_party(&party);
 }
 
+static void a_room_keeps_its_path_finder_beside_another_path(void) {
+  struct Party party;
+  open_party(&party);
+  struct Path path = {.world = &party.world, .refuses = 1};
+  enter_with_path(&party, 0, &path);
+  OK(enter(&party, 1));
+  rollback_socket* other = plug(&party.world, party.addresses[0]);
+  OK(rollback_room_set_direct_path(party.members[0].socket, &party.addresses[1], other));
+  rollback_socket_destroy(other);
+  CHECK(!path.released);
+  OK(enter(&party, 2));
+  close_party(&party);
+  CHECK(path.released);
+}
+
 void test_rooms(void) {
   an_invite_names_its_relay_and_host();
   another_build_is_refused_and_an_heir_takes_over();
   members_play_watch_and_take_a_slot();
   a_transport_finds_direct_paths();
+  a_room_keeps_its_path_finder_beside_another_path();
 }
