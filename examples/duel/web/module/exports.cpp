@@ -87,7 +87,7 @@ extern "C" {
       .number("secondsForReload", seconds_for_reload)
       .number("characters", roster.size())
       .number("inputDelay", Terms().input_delay)
-      .number("sounds", Sounds().size())
+      .number("sounds", std::ssize(self().sounds))
       .number("sampleRate", sample_rate)
       .give_all();
 }

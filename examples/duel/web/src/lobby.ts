@@ -41,6 +41,19 @@ export class Lobby {
     return this.room.members.find(({ address }) => address === this.#rivalAddress);
   }
 
+  /** Nothing while there is no link, as when the rival is just leaving. */
+  get pingMs(): number | undefined {
+    const { match, rival } = this;
+    if (!match || match.ending || !rival) return undefined;
+    const { slot } = match.seat;
+    try {
+      return (slot < 0 ? this.room.linkStats(rival.address) : match.session.peerStats(1 - slot))
+        .roundTripMs;
+    } catch {
+      return undefined;
+    }
+  }
+
   /** It throws when the room has failed. A match may finish first, on a direct path. */
   update(): void {
     const { room } = this;
@@ -54,9 +67,10 @@ export class Lobby {
     const refusal = room.nextRefusal();
     if (refusal) this.refusal = sentence(refusal);
     this.#readPicks();
-    if (this.#owesEnd && this.match?.ending) {
+    // Whoever comes from now on waits for the next match. We may become the host only later.
+    if (this.#owesEnd && this.match?.ending && room.isHost) {
       this.#owesEnd = false;
-      if (room.isHost) room.endMatch();
+      room.endMatch();
     }
     if (this.pick !== undefined) {
       if (!room.isHost) this.#tellHost(this.pick);

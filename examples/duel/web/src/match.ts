@@ -44,6 +44,7 @@ export class Match {
   #finishing = false;
   #desynced = false;
   #giveUpAt: number | undefined;
+  #howGone = "";
   #endedAt = 0;
   #notice = { text: "Connecting…", until: Infinity };
 
@@ -65,7 +66,7 @@ export class Match {
   get notice(): string {
     if (this.#giveUpAt !== undefined) {
       const seconds = Math.ceil((this.#giveUpAt - performance.now()) / 1000);
-      return `Your opponent has gone. Waiting ${String(seconds)} s for them to come back…`;
+      return `${this.#howGone} Waiting ${String(seconds)} s for them to come back…`;
     }
     if (!this.ending && this.session.progress) return "Catching up…";
     return performance.now() < this.#notice.until ? this.#notice.text : "";
@@ -128,7 +129,7 @@ export class Match {
     }
   }
 
-  #note({ kind, text, player }: SessionEvent): void {
+  #note({ kind, text, player, reason }: SessionEvent): void {
     const { slot, againstBot, patienceMs } = this.seat;
     switch (kind) {
       case "connected":
@@ -142,6 +143,7 @@ export class Match {
         } else if (patienceMs > 0 && !this.#finishing) {
           // The session plays on, since nobody can join a paused match. The rules hold the fight.
           this.#giveUpAt ??= performance.now() + patienceMs;
+          this.#howGone = `Your opponent ${reason === "left" ? "has left" : "lost the connection"}.`;
           if (this.pausedByUs) this.session.resume();
         }
         break;

@@ -44,14 +44,8 @@ function advice(lobby: Lobby | undefined, running: boolean): string {
 
 function drawFigures(match: Match, lobby: Lobby | undefined): void {
   const rival = lobby?.rival;
-  let ping = "–";
-  if (rival && !match.ending) {
-    const { slot } = match.seat;
-    const stats =
-      slot < 0 ? lobby.room.linkStats(rival.address) : match.session.peerStats(1 - slot);
-    ping = `${stats.roundTripMs.toFixed(0)} ms`;
-  }
-  write("ping", ping);
+  const ping = lobby?.pingMs;
+  write("ping", ping === undefined ? "–" : `${ping.toFixed(0)} ms`);
   write("path", rival ? (rival.direct ? "WebRTC" : "Relay") : "–");
   write("rollbacks", String(match.rollbacks));
   write("frame", String(match.frame));
@@ -61,7 +55,8 @@ export function drawPanel({ match, lobby, problem, retry }: Visit): void {
   const running = match !== undefined && match.ending === undefined;
   const inRoom = lobby?.room.entered ?? false;
   const atTitle = !lobby && !running;
-  const away = running && lobby?.rival?.away ? "The other player is in another tab." : "";
+  const rival = match?.seat.slot === -1 ? "Player 1" : "Your opponent";
+  const away = running && lobby?.rival?.away ? `${rival} is in another tab.` : "";
 
   write("heading", heading(match, lobby));
   write("advice", advice(lobby, running));
