@@ -12,7 +12,15 @@ namespace rollback::detail {
 // builds. Datagrams that are sent into a queue only make the next ones later.
 class SendRate {
 public:
-  explicit SendRate(Duration frame_time) noexcept : frame_time_(frame_time) {}
+  // The gap between Inputs, as a share of the acknowledgements' lateness. The gaps at both ends add
+  // to that lateness, so a half would keep itself up.
+  struct Backoff {
+    int numerator = 1;
+    int denominator = 3;
+  };
+
+  SendRate(Duration frame_time, Backoff backoff) noexcept
+      : frame_time_(frame_time), backoff_(backoff) {}
 
   // The least time between two Inputs.
   [[nodiscard]] Duration gap(Duration now) const noexcept {
@@ -23,10 +31,11 @@ public:
     return now < doubled_until_ && gap_ < frame_time_;
   }
 
-  // With how late the acknowledgements are. The gaps at both ends add to that, so half of it would
-  // keep itself up.
+  // With how late the acknowledgements are.
   void note_lateness(Duration lateness) noexcept {
-    gap_ = lateness > harmless_delay ? std::min(2 * lateness / 5, longest_gap) : Duration();
+    gap_ = lateness > harmless_delay
+               ? std::min(lateness * backoff_.numerator / backoff_.denominator, longest_gap)
+               : Duration();
   }
 
   void note_near_stall(Duration now) noexcept {
@@ -46,6 +55,7 @@ private:
   static constexpr Duration longest_gap = std::chrono::milliseconds(100);
 
   Duration frame_time_;
+  Backoff backoff_;
   Duration gap_{};
   Duration doubled_until_ = Duration::min();
   Duration single_until_ = Duration::min();

@@ -20,7 +20,7 @@ constexpr Duration keepalive_period = std::chrono::milliseconds(80);
 Traffic::Flow::Flow(const Surroundings& surroundings, Frame first, Frame checksum_interval) noexcept
     : acknowledged(first - 1),
       sent_at(surroundings.now),
-      rate(surroundings.frame_time),
+      rate(surroundings.frame_time, {.numerator = 2, .denominator = 5}),
       timing(surroundings.now, surroundings.frame_time),
       desync(checksum_interval) {}
 

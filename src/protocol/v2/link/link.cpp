@@ -30,7 +30,7 @@ bool is_one_of(const codec::Message& message) noexcept {
 Link::Link(Arena& arena, LinkContext& context, const LinkSetup& setup) noexcept
     : last_received_at_(context.now),
       last_input_at_(context.now),
-      rate_(context.frame_time),
+      rate_(context.frame_time, {}),
       outbox_(context, setup.peer, setup.player),
       sender_(*setup.outgoing),
       receiver_(arena, setup.incoming_row_size),
@@ -294,7 +294,7 @@ void Link::rebuild() noexcept {
   peer_conn_id_ = 0;
   interrupted_ = false;
   next_report_at_ = Duration::min();
-  rate_ = SendRate(context.frame_time);
+  rate_ = SendRate(context.frame_time, {});
   outbox_.renew();
   timing_ = Timing(context.now, context.frame_time);
   handshake_ = Handshake(handshake_.settings());
