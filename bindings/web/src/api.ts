@@ -3,7 +3,6 @@ export { generateIdentity, publicKeyOf, tabIdentity } from "./identity.js";
 export { runLoop } from "./loop.js";
 export { type ErrorCode, RollbackError } from "./native.js";
 export type { Relay } from "./relay-link.js";
-export { Replay, type ReplayInfo } from "./replay.js";
 export {
   type Delivery,
   type LinkStats,

@@ -12,7 +12,6 @@ import {
   wasm,
   withBytes,
 } from "./native.js";
-import type { Replay } from "./replay.js";
 import { filled, make, memory, optional, read, write } from "./struct.js";
 import { type Transport, withSocket } from "./transport.js";
 
@@ -75,13 +74,6 @@ export class Session extends Resource {
           out,
         ),
       ),
-    );
-  }
-
-  /** Plays a replay. At the first tick, the game must be as it was when the match began. */
-  static playback(config: Config, playerCount: number, replay: Replay): Session {
-    return Session.open((out) =>
-      wasm()._rollback_playback_create(makeConfig(config), playerCount, replay.pointer, 0, out),
     );
   }
 
@@ -204,17 +196,6 @@ export class Session extends Resource {
 
   setInputDelay(player: number, frames: number): void {
     check(wasm()._rollback_p2p_set_input_delay(this.pointer, player, frames));
-  }
-
-  /** For a playback: the next tick moves to the state before `frame`. */
-  seek(frame: number): void {
-    check(wasm()._rollback_playback_seek(this.pointer, frame));
-  }
-
-  /** For a playback: frames a tick, from 1/64 to 64. 0 pauses. */
-  setSpeed(speed: number): void {
-    check(wasm()._rollback_playback_set_paused(this.pointer, Number(speed === 0)));
-    if (speed !== 0) check(wasm()._rollback_playback_set_speed(this.pointer, speed));
   }
 
   /** Starts to record, before the first tick. `metadata` is what the game needs to set the match up. */

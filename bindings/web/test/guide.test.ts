@@ -50,7 +50,7 @@ test("the guide's game has sound types, and two pages play it over WebRTC", asyn
   await host.waitForFunction("room.members.length === 1", null, { timeout: 10_000 });
 });
 
-test("a page that uses all of the package downloads at most 250 kB, gzipped", async (t) => {
+test("a page that uses all of the main module downloads at most 250 kB, gzipped", async (t) => {
   const folder = writeProject(t, 'import * as all from "rollback-netcode"; console.log(all);');
   await build({ root: folder, logLevel: "error" });
   const assets = join(folder, "dist/assets");

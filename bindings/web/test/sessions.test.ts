@@ -6,6 +6,7 @@ import {
   checksumOf,
   type Datagram,
   generateIdentity,
+  Playback,
   Replay,
   Session,
   type Step,
@@ -37,11 +38,11 @@ test("a local match is recorded, and its replay plays and seeks to the same stat
   );
 
   const again = new Dice();
-  const playback = Session.playback(config, 2, replay);
+  const playback = Playback.start(config, 2, replay);
   playback.seek(150);
   playback.tick(again);
   assert.deepEqual([...again.state], states[149]);
-  assert.throws(() => Session.playback({ ...config, contentId: "chess" }, 2, replay), {
+  assert.throws(() => Playback.start({ ...config, contentId: "chess" }, 2, replay), {
     code: "wrongGame",
   });
   assert.throws(() => Replay.parse(new Uint8Array(40)), { code: "notAReplay" });

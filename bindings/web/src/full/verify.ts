@@ -9,7 +9,7 @@ import {
   textFrom,
   wasm,
 } from "../native.js";
-import type { Replay } from "../replay.js";
+import type { Replay } from "./replay.js";
 import { filled, make, memory, optional } from "../struct.js";
 
 /** Something for the game, or a server, to judge. */
