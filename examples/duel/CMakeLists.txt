@@ -23,6 +23,7 @@ if(EMSCRIPTEN)
   target_link_libraries(duel_page PRIVATE duel_rules)
   # Its memory never grows, so the page may keep views of it.
   target_link_options(duel_page PRIVATE --no-entry -sMALLOC=emmalloc -sINITIAL_MEMORY=4MB)
+  return()  # The other programs need UDP.
 endif()
 
 # The game in a window. scripts/demo builds without SDL, so ROLLBACK_REQUIRE_ALL does not ask for it.

@@ -60,5 +60,5 @@ build_wasm() {
     quietly emcmake cmake -S "$root" -B "$wasm/$1" -G Ninja -DCMAKE_FIND_ROOT_PATH="$prefix" \
       -DCMAKE_PREFIX_PATH=/ -DCMAKE_BUILD_TYPE=Wasm -DROLLBACK_WARNINGS_AS_ERRORS=ON \
       -DROLLBACK_INSTALL=OFF "${options[@]}"
-  cmake --build "$wasm/$1" --parallel "$jobs" ${2:+--target "${@:2}"}
+  quietly cmake --build "$wasm/$1" --parallel "$jobs" ${2:+--target "${@:2}"}
 }

@@ -5,7 +5,7 @@ page=$root/examples/duel/web
 
 # Run scripts/web-package first. The page uses that package, and borrows its tools.
 build_page() {
-  quietly build_wasm small duel_page
+  build_wasm small duel_page
   rm -rf "$page/node_modules"
   mkdir -p "$page/node_modules" "$page/src/generated"
   cp "$wasm/small/examples/duel/web/duel_page.wasm" "$page/src/generated/duel.wasm"

@@ -16,7 +16,7 @@ fail() {
 
 step() { printf '\n=== %s (at %d s)\n' "$1" "$SECONDS"; }
 
-# Runs a command, and shows its output only if it fails.
+# Runs a command, and shows its output only if it fails. A function is not stopped by `set -e` here.
 quietly() {
   local log status=0
   log=$(mktemp)

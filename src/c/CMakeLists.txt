@@ -98,7 +98,11 @@ else()
   # On Windows, the DLL's import library has taken the plain name.
   set_target_properties(rollback_c PROPERTIES OUTPUT_NAME rollback_c_static)
 
-  rollback_add_library(c_shared SHARED $<TARGET_OBJECTS:rollback_c>)
+  set(kind SHARED)
+  if(EMSCRIPTEN)
+    set(kind STATIC)  # CMake makes no shared libraries there.
+  endif()
+  rollback_add_library(c_shared ${kind} $<TARGET_OBJECTS:rollback_c>)
   add_dependencies(rollback_c_shared rollback_c)
   target_link_libraries(rollback_c_shared PRIVATE ${parts})
 endif()
