@@ -31,8 +31,8 @@ struct ChannelConfig {
   /// queues one such message and 32 small ones, for each peer and direction. Shared.
   std::vector<std::size_t> channels = std::vector<std::size_t>(4, 16384);
 
-  /// For hot-join: Config::max_state_size, up to 16 MiB. With 0, a snapshot must fit one datagram.
-  /// Shared.
+  /// For hot-join in protocol v2: Config::max_state_size, up to 16 MiB. With 0, a snapshot must fit
+  /// one datagram. Shared.
   std::size_t max_state_size = 0;
 
   /// Peers that can be added, 1 to 256.

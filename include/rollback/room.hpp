@@ -98,8 +98,8 @@ struct RoomConfig {
   /// refused, and both sides can read the other's. It is copied at creation.
   std::string_view build{};
 
-  /// An IceSocket, say. Members that both have one then bypass the relay whenever they can, and so
-  /// learn each other's IP addresses. It must outlive the room, and nothing else may use it.
+  /// An IceSocket, say. Members that both have one then bypass the relay whenever they can. Every
+  /// member learns our IP addresses. It must outlive the room, and nothing else may use it.
   DirectPaths* direct_paths = nullptr;
 };
 
@@ -187,7 +187,7 @@ public:
   /// passes, so call it only when the last session is over.
   std::optional<MatchStart> next_match() noexcept;
 
-  /// Creates or joins the session of the match that was taken last, and lets every other member
+  /// Creates or joins the session of the match that was taken last, and lets up to 32 members
   /// watch it. It raises Config::max_spectators for them, and turns hot-join on for open slots.
   Result<P2PSession> play(const Config& config);
 

@@ -21,6 +21,11 @@ export class Presence {
     return true;
   }
 
+  /** Makes the next update look at once. */
+  hurry(): void {
+    this.#checkAt = 0;
+  }
+
   /** `links` gives each other member, with how often it has restarted. `send` may fail. */
   update(links: () => Map<string, number>, send: (to: string, bytes: Uint8Array) => boolean): void {
     if (performance.now() < this.#checkAt) return;

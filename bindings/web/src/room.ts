@@ -35,7 +35,7 @@ export interface RoomOptions extends Partial<
   build?: string;
   /** "rbticket1-...", for a relay that asks for one. */
   ticket?: string;
-  /** Pages that both set this bypass the relay when they can, and so learn each other's IP address. */
+  /** Pages that both set this bypass the relay when they can. Any member can then learn our IP addresses. */
   webrtc?: RTCConfiguration;
 }
 
@@ -209,6 +209,7 @@ export class Room extends Resource {
 
   /** Queues up to 16 KiB on channel 0, 1 or 2. It throws `queueFull` if the member is not reading. */
   send(to: string, channel: number, bytes: Uint8Array, delivery: Delivery = "reliable"): void {
+    this.#tellPresenceFirst();
     check(this.#send(to, channel, bytes, delivery));
   }
 
@@ -219,6 +220,7 @@ export class Room extends Resource {
 
   /** For the host: announces a match. `slots` has the member that plays each, or "" for an open one. */
   startMatch(slots: readonly string[], settings: Uint8Array = new Uint8Array()): void {
+    this.#tellPresenceFirst();
     withBytes(settings, (at) =>
       scoped(() =>
         check(
@@ -338,6 +340,16 @@ export class Room extends Resource {
       }
     });
     listener?.update();
+    this.#tellPresence();
+  }
+
+  // Whoever hears from us then already knows that we are a page.
+  #tellPresenceFirst(): void {
+    this.#presence.hurry();
+    this.#tellPresence();
+  }
+
+  #tellPresence(): void {
     this.#presence.update(
       () => this.#restartsOfOthers(),
       (to, bytes) => this.#send(to, Presence.channel, bytes, "reliable") === 0,

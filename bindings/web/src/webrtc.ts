@@ -14,6 +14,7 @@ class Path {
   readonly connection: RTCPeerConnection;
   readonly channel: RTCDataChannel;
   readonly signals: string[] = [];
+  readonly inbox = new Inbox();
   readonly #offers: boolean;
   #signalsTaken = 0;
   #restarts = 0;
@@ -66,7 +67,6 @@ function stayOnRelay(): void {
 /** @internal Unordered, unreliable data channels to the other members of a room. */
 export class WebRtcPaths implements DirectPaths {
   readonly #settings: RTCConfiguration;
-  readonly #inbox = new Inbox();
   readonly #paths = new Map<string, Path>();
 
   constructor(settings: RTCConfiguration) {
@@ -75,11 +75,15 @@ export class WebRtcPaths implements DirectPaths {
   }
 
   openPath(own: string, peer: string): void {
-    const path = new Path(this.#settings, own < peer);
-    path.channel.onmessage = ({ data }) => {
-      this.#inbox.push(peer, data);
-    };
-    this.#paths.set(peer, path);
+    try {
+      const path = new Path(this.#settings, own < peer);
+      path.channel.onmessage = ({ data }) => {
+        path.inbox.push(peer, data);
+      };
+      this.#paths.set(peer, path);
+    } catch {
+      // A browser makes only so many connections. That is no reason to end a match on the relay.
+    }
   }
 
   closePath(peer: string): void {
@@ -102,7 +106,16 @@ export class WebRtcPaths implements DirectPaths {
     }
   }
 
+  // The members take turns, so that one's flood cannot crowd out the others.
   receive(): Datagram | undefined {
-    return this.#inbox.take();
+    for (const [peer, path] of this.#paths) {
+      const datagram = path.inbox.take();
+      if (datagram !== undefined) {
+        this.#paths.delete(peer);
+        this.#paths.set(peer, path);
+        return datagram;
+      }
+    }
+    return undefined;
   }
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { test, type TestContext } from "node:test";
+import { test } from "node:test";
 
 import {
   generateIdentity,
@@ -11,20 +11,7 @@ import {
   Witness,
 } from "rollback-netcode/full";
 
-import { config, Dice, startRelay, until } from "./support.ts";
-
-// Every room of the test is polled, until `room` is in or has failed.
-function lobby(t: TestContext) {
-  const rooms: Room[] = [];
-  t.after(() => rooms.forEach((room) => room.close()));
-  const poll = () => rooms.forEach((room) => room.closed || room.poll());
-  const settle = async (room: Room) => {
-    rooms.push(room);
-    await until(() => (poll(), room.entered || room.error));
-    return room;
-  };
-  return { poll, settle };
-}
+import { config, Dice, lobby, startRelay, until } from "./support.ts";
 
 test("two players sign a match through the relay, and a third watches", async (t) => {
   const { poll, settle } = lobby(t);
@@ -105,4 +92,14 @@ test("a relay that cannot be reached is named", async (t) => {
   const relays = [{ ...relay, url: relay.url.replace("ws:", "wss:") }];
   const room = await lobby(t).settle(Room.host({ relays, timeoutMs: 2000 }));
   assert.match(room.error?.message ?? "", /wss:\/\/127\.0\.0\.1:\d+ cannot be reached/);
+});
+
+test("an invite cannot send a guest to a relay that the game does not list", async (t) => {
+  const { settle } = lobby(t);
+  const [theirs, ...ours] = [await startRelay(t), await startRelay(t), await startRelay(t)];
+  const { invite } = await settle(Room.host({ relays: [theirs] }));
+  for (const relays of [ours, ours.slice(1)]) {
+    const guest = await settle(Room.join(invite, { relays, timeoutMs: 2000 }));
+    assert.equal(guest.error?.code, "noSuchRoom");
+  }
 });

@@ -5,7 +5,7 @@ import { createInterface } from "node:readline";
 import type { TestContext } from "node:test";
 import { setTimeout } from "node:timers/promises";
 
-import { type Game, init, type Step } from "rollback-netcode/full";
+import { type Game, init, type Room, type Step } from "rollback-netcode/full";
 
 await init();
 
@@ -50,4 +50,17 @@ export async function until<T>(step: () => T): Promise<NonNullable<T>> {
     await setTimeout(2);
   }
   assert.fail("it never happened");
+}
+
+/** `settle` polls every room of the test, until its own is in or has failed. */
+export function lobby(t: TestContext) {
+  const rooms: Room[] = [];
+  t.after(() => rooms.forEach((room) => room.close()));
+  const poll = () => rooms.forEach((room) => room.closed || room.poll());
+  const settle = async (room: Room) => {
+    rooms.push(room);
+    await until(() => (poll(), room.entered || room.error));
+    return room;
+  };
+  return { poll, settle };
 }

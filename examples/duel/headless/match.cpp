@@ -64,8 +64,8 @@ void see_spectator_out(const Options& options, rollback::P2PSession& session) {
 // Prints what a player would see on the screen.
 class Reporter {
 public:
-  Reporter(rollback::P2PSession& session, int opponent_slot)
-      : session_(session), opponent_slot_(opponent_slot) {}
+  Reporter(rollback::P2PSession& session, int opponent_slot, std::optional<OpponentTab> tab)
+      : session_(session), opponent_slot_(opponent_slot), tab_(tab) {}
 
   // The figures go with the connection, so the newest are kept for the end.
   void note(const rollback::TransportStats& stats) {
@@ -84,6 +84,9 @@ public:
                   event->kind == rollback::EventKind::snapshot_loaded;
       std::cout << event->to_string() << '\n';
       wait.note(*event);
+    }
+    if (const std::optional<std::string> news = tab_ ? tab_->news() : std::nullopt) {
+      std::cout << *news << '\n';
     }
     const std::optional<int> seconds = wait.seconds_left();
     if (const bool waited = std::exchange(waiting_, seconds.has_value()); seconds && !waited) {
@@ -135,6 +138,7 @@ public:
 private:
   rollback::P2PSession& session_;
   int opponent_slot_;
+  std::optional<OpponentTab> tab_;
   std::int32_t next_progress_frame_ = frames_per_second;
   std::chrono::milliseconds ping_{};
   rollback::TransportStats transport_;
@@ -167,7 +171,8 @@ rollback::Result<rollback::P2PSession> enter_match(const Options& options,
 }  // namespace
 
 rollback::Result<bool> play_match(const Options& options, rollback::NonBlockingSocket& socket,
-                                  const rollback::Address& opponent) {
+                                  const rollback::Address& opponent,
+                                  std::optional<OpponentTab> tab) {
   const auto slot = static_cast<std::size_t>(options.slot);
   AuditedGame game(options.terms.settings(), options.bug, static_cast<std::uint32_t>(1 + slot));
   Bot bot(slot, options.seed);
@@ -185,9 +190,9 @@ rollback::Result<bool> play_match(const Options& options, rollback::NonBlockingS
     return opened.error();
   }
 
-  Reporter reporter(*session, 1 - options.slot);
+  Reporter reporter(*session, 1 - options.slot, tab);
   const int patience = options.terms.allows_breaks ? options.rejoin_wait * frames_per_second : 0;
-  RejoinWait wait(*session, patience, options.opponent_is_page ? patience : 0);
+  RejoinWait wait(*session, patience, tab ? patience : 0);
 
   for (Time::time_point next_tick = Time::now();; wait_until(next_tick, *session)) {
     if (common::is_asked_to_quit()) {

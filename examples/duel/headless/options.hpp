@@ -33,7 +33,6 @@ struct Options {
   std::filesystem::path incident_file;
   int rejoin_wait = 0;   ///< Seconds of game time that an opponent has to come back.
   bool rejoins = false;  ///< The match is under way.
-  bool opponent_is_page = false;
 
   // Instead of `peer` and `key_file`:
   std::string relay;

@@ -84,15 +84,15 @@ Result<bool> play_in_room(const Options& options, const std::optional<rollback::
     match.slot = start->local_player;
     match.seed = start->seed;
     match.rejoins = start->under_way;
-    match.opponent_is_page = select.opponent_is_page();
     if (match.rejoins) {
       played = static_cast<int>(std::clamp<std::uint32_t>(start->number, 1, 1000)) - 1;
     }
-    if (!options.invite.empty()) {
-      match.rejoin_wait = 0;  // A room ends with its host.
+    const std::optional<OpponentTab> tab = OpponentTab::find(select, *start);
+    if (!options.invite.empty() && !tab) {
+      match.rejoin_wait = 0;  // A native game's room ends with it.
     }
     const auto opponent = static_cast<std::size_t>(1 - match.slot);
-    if (Result<bool> finished = play_match(match, *room, start->players[opponent].address());
+    if (Result<bool> finished = play_match(match, *room, start->players[opponent].address(), tab);
         !finished || !*finished) {
       return finished;
     }

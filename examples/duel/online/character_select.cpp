@@ -13,6 +13,7 @@ rollback::Result<std::optional<rollback::MatchStart>> CharacterSelect::update() 
     return status.error();
   }
   if (*status == rollback::RoomState::entered) {
+    read_messages();
     if (const rollback::Result<void> done = room_->is_host() ? start_when_ready() : send_pick();
         !done) {
       return done.error();
@@ -21,40 +22,38 @@ rollback::Result<std::optional<rollback::MatchStart>> CharacterSelect::update() 
   const std::optional<rollback::MatchStart> start = room_->next_match();
   if (start) {
     own_.reset();
+    told_host_.reset();
     challengers_.clear();
   }
   return start;
 }
 
+// Another member may have become the host since we told the last.
 rollback::Result<void> CharacterSelect::send_pick() {
-  if (!own_) {
+  const rollback::Address host = room_->members()[0].address;
+  if (!own_ || std::exchange(told_host_, host) == host) {
     return {};
   }
-  const std::array pick{static_cast<std::byte>(*std::exchange(own_, std::nullopt))};
-  return room_->channel().send(room_->members()[0].address, pick_channel, pick);
+  const std::array pick{static_cast<std::byte>(*own_)};
+  return room_->channel().send(host, pick_channel, pick);
 }
 
-void CharacterSelect::read_picks() {
-  while (const std::optional<rollback::ChannelMessage> pick = room_->channel().next_message()) {
-    if (pick->bytes.size() != 1) {
-      continue;
-    }
-    if (pick->bytes[0] == page_mark && std::ranges::count(pages_, pick->from) == 0) {
-      pages_.push_back(pick->from);
-    } else if (std::to_integer<std::size_t>(pick->bytes[0]) < roster.size() &&
-               std::ranges::count(challengers_, pick->from, &Challenger::address) == 0) {
-      challengers_.push_back({pick->from, static_cast<Character>(pick->bytes[0])});
+void CharacterSelect::read_messages() {
+  while (const std::optional<rollback::ChannelMessage> message = room_->channel().next_message()) {
+    pages_.note(*message);
+    if (message->channel == pick_channel && message->bytes.size() == 1 &&
+        std::to_integer<std::size_t>(message->bytes[0]) < roster.size() &&
+        std::ranges::count(challengers_, message->from, &Challenger::address) == 0) {
+      challengers_.push_back({message->from, static_cast<Character>(message->bytes[0])});
     }
   }
-  const auto is_gone = [&](const rollback::Address& guest) {
-    return std::ranges::count(room_->members(), guest, &rollback::RoomMember::address) == 0;
-  };
-  std::erase_if(challengers_, [&](const Challenger& guest) { return is_gone(guest.address); });
-  std::erase_if(pages_, is_gone);
+  std::erase_if(challengers_, [&](const Challenger& guest) {
+    return std::ranges::count(room_->members(), guest.address, &rollback::RoomMember::address) == 0;
+  });
+  pages_.keep_only(room_->members());
 }
 
 rollback::Result<void> CharacterSelect::start_when_ready() {
-  read_picks();
   if (!own_ || challengers_.empty()) {
     return {};
   }
@@ -65,7 +64,6 @@ rollback::Result<void> CharacterSelect::start_when_ready() {
   if (!delay) {
     return {};
   }
-  opponent_is_page_ = std::ranges::count(pages_, opponent.address) > 0;
   Terms terms = wishes_;
   terms.characters = {*own_, opponent.character};
   terms.input_delay = std::max(terms.input_delay, *delay);

@@ -5,6 +5,7 @@
 
 #include <rollback/room.hpp>
 
+#include "online/pages.hpp"
 #include "online/terms.hpp"
 
 namespace duel {
@@ -22,8 +23,10 @@ public:
   /// For the host: whether a guest is ready.
   [[nodiscard]] bool has_opponent() const { return !challengers_.empty(); }
 
-  /// For the host: whether the guest in its newest match is a web page.
-  [[nodiscard]] bool opponent_is_page() const { return opponent_is_page_; }
+  [[nodiscard]] const Pages& pages() const { return pages_; }
+
+  /// update() does this too. During a match, it keeps pages() up to date.
+  void read_messages();
 
   /// Call it every frame, until it gives a match or an error.
   rollback::Result<std::optional<rollback::MatchStart>> update();
@@ -35,15 +38,14 @@ private:
   };
 
   rollback::Result<void> send_pick();
-  void read_picks();
   rollback::Result<void> start_when_ready();
 
   rollback::Room* room_;
   std::optional<Character> own_;
   Terms wishes_;
   std::vector<Challenger> challengers_;  // The first plays.
-  std::vector<rollback::Address> pages_;
-  bool opponent_is_page_ = false;
+  std::optional<rollback::Address> told_host_;
+  Pages pages_;
 };
 
 }  // namespace duel

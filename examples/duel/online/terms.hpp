@@ -20,10 +20,10 @@ inline constexpr std::size_t room_size = 8;
 /// The room lets in only the same build. Change it whenever the rules or these terms change.
 inline constexpr std::string_view build = "duel 2";
 
-/// A guest sends the host single bytes here: its character, and before that `page_mark` if it is a
-/// web page. A page says goodbye even when it is only reloaded, so it is worth waiting for.
+/// A guest sends the host its character here, as one byte.
 inline constexpr int pick_channel = 0;
-inline constexpr std::byte page_mark{0xFF};
+
+/// How long a web page that has said goodbye has to come back.
 inline constexpr int seconds_for_reload = 10;
 
 /// What the players settle before a match. The host sends it to everyone, and a replay keeps it.

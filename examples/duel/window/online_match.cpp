@@ -22,23 +22,25 @@ using rollback::Address;
 using rollback::Result;
 using rollback::Room;
 
-// Only the host waits, since a room ends with its host.
-bool waits_for_rejoin(const Terms& terms, const rollback::MatchStart& start) {
-  return terms.allows_breaks && start.local_player == 0;
+// Nobody waits for a native host, since its room ends with it.
+bool waits_for_rejoin(const Terms& terms, const rollback::MatchStart& start,
+                      const std::optional<OpponentTab>& tab) {
+  return terms.allows_breaks && (start.local_player == 0 || tab);
 }
 
 class PlayerMode final : public Mode {
 public:
   PlayerMode(App& app, Room& room, rollback::P2PSession& session, const rollback::MatchStart& start,
-             const Terms& terms, bool opponent_is_page)
+             const Terms& terms, const std::optional<OpponentTab>& tab)
       : app_(app),
         room_(room),
         session_(session),
         start_(start),
         opponent_("Player " + std::to_string(2 - start.local_player)),
         menu_(app, session, static_cast<std::size_t>(start.local_player)),
-        wait_(session, waits_for_rejoin(terms, start) ? 60 * frames_per_second : 0,
-              opponent_is_page ? seconds_for_reload * frames_per_second : 0),
+        wait_(session, waits_for_rejoin(terms, start, tab) ? 60 * frames_per_second : 0,
+              tab ? seconds_for_reload * frames_per_second : 0),
+        tab_(tab),
         allows_breaks_(terms.allows_breaks),
         delay_(terms.input_delay) {}
 
@@ -74,6 +76,9 @@ public:
       }
       // Whoever comes from now on waits for the next match.
       return room_.is_host() ? room_.end_match() : Result<void>();
+    }
+    if (const std::optional<std::string> news = tab_ ? tab_->news() : std::nullopt) {
+      notices.add(*news);
     }
     if (start_.local_player == 0) {
       audience_.seat(room_, session_);
@@ -132,6 +137,7 @@ private:
   std::string opponent_;
   PauseMenu menu_;
   RejoinWait wait_;
+  std::optional<OpponentTab> tab_;
   common::Audience audience_;
   bool allows_breaks_;
   int delay_;
@@ -176,7 +182,7 @@ private:
 }  // namespace
 
 Result<bool> run_online_match(App& app, Room& room, const rollback::MatchStart& start,
-                              const Ticket& ticket, bool opponent_is_page) {
+                              const Ticket& ticket, const std::optional<OpponentTab>& tab) {
   // The announcement comes from another machine, so check it.
   const std::optional<Terms> terms = Terms::read(start.settings);
   if (!terms || start.players.size() != 2 ||
@@ -200,7 +206,7 @@ Result<bool> run_online_match(App& app, Room& room, const rollback::MatchStart& 
   const TapKeeper tap_keeper;
   config.input_rules = &tap_keeper;
   config.max_spectators = start.local_player == 0 ? static_cast<int>(room_size) - 2 : 0;
-  if (waits_for_rejoin(*terms, start)) {
+  if (waits_for_rejoin(*terms, start, tab)) {
     config.on_disconnect = rollback::OnDisconnect::continue_without;
   }
   setup.rejoining = start.under_way;
@@ -213,7 +219,7 @@ Result<bool> run_online_match(App& app, Room& room, const rollback::MatchStart& 
     return session.error();
   }
   setup.labels[static_cast<std::size_t>(start.local_player)] = "You";
-  PlayerMode mode(app, room, *session, start, *terms, opponent_is_page);
+  PlayerMode mode(app, room, *session, start, *terms, tab);
   const bool may_return = terms->allows_breaks && start.local_player == 1;
   if (may_return && !ticket.save()) {
     mode.notices.add("The file for rejoining after a crash cannot be written.");

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <optional>
+
 #include <rollback/room.hpp>
 
+#include "online/opponent_tab.hpp"
 #include "window/app.hpp"
 #include "window/ticket.hpp"
 
@@ -11,6 +14,6 @@ namespace duel {
 /// the room afterwards. A guest keeps `ticket` on disk while it plays.
 rollback::Result<bool> run_online_match(App& app, rollback::Room& room,
                                         const rollback::MatchStart& start, const Ticket& ticket,
-                                        bool opponent_is_page);
+                                        const std::optional<OpponentTab>& tab);
 
 }  // namespace duel

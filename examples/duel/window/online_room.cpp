@@ -62,7 +62,7 @@ public:
         return start ? Result<void>() : start.error();
       }
       const Result<bool> stays =
-          run_online_match(app_, room_, **start, ticket_, select.opponent_is_page());
+          run_online_match(app_, room_, **start, ticket_, OpponentTab::find(select, **start));
       if (!stays || !*stays) {
         return stays ? Result<void>() : stays.error();
       }
@@ -118,7 +118,7 @@ private:
     if (role_ == Role::spectator) {
       title = "Waiting for the next match";
     } else if (ready_) {
-      title = role_ == Role::host ? "Waiting for an opponent" : "Waiting for the host";
+      title = room_.is_host() ? "Waiting for an opponent" : "Waiting for the host";
     }
     const std::string company =
         (members == 1 ? "Nobody else is here."

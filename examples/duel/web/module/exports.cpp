@@ -83,7 +83,6 @@ extern "C" {
       .text("build", build)
       .number("roomSize", room_size)
       .number("pickChannel", pick_channel)
-      .number("pageMark", std::to_integer<int>(page_mark))
       .number("secondsForReload", seconds_for_reload)
       .number("characters", roster.size())
       .number("inputDelay", Terms().input_delay)

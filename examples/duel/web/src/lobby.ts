@@ -97,9 +97,8 @@ export class Lobby {
   #tellHost(pick: number): void {
     const host = this.room.members[0]?.address;
     if (host === undefined || host === this.#toldHost) return;
-    const { pickChannel, pageMark } = this.#devices.rules.constants;
     try {
-      for (const byte of [pageMark, pick]) this.room.send(host, pickChannel, Uint8Array.of(byte));
+      this.room.send(host, this.#devices.rules.constants.pickChannel, Uint8Array.of(pick));
       this.#toldHost = host;
     } catch (error) {
       // The host is on its way out, and the next update tries its successor.

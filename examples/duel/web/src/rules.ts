@@ -36,7 +36,6 @@ interface Constants {
   build: string;
   roomSize: number;
   pickChannel: number;
-  pageMark: number;
   secondsForReload: number;
   characters: number;
   inputDelay: number;

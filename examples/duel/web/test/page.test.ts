@@ -126,6 +126,7 @@ test("a native guest takes the page's link, a hidden tab plays on, and a page wa
 
   const native = headless(t, "--invite", link, "--character", "runner");
   await shows(watcher, "notice", /in another tab/);
+  await native.prints(/Your opponent is in another tab/);
   const final = await native.prints(finalState);
   assert.equal((await native.ended)[0], 0);
   assert.equal(await checksum(watcher), final);
@@ -148,6 +149,20 @@ test("a reloaded page rejoins a native host, whose room then closes", async (t) 
   assert.equal((await native.ended)[0], 0);
   await shows(guest, "problem", /The room has closed/);
   assert.ok(await guest.getByRole("button", { name: "Save the replay" }).isVisible());
+});
+
+test("a native guest waits for a host that reloads, and hosts the rematch", async (t) => {
+  const host = await open(t, quick);
+  const link = await invite(host);
+  const native = headless(t, "--invite", link, "--wait-for-rejoin", "90", "--matches", "2");
+  await press(host, "Ready");
+  await shows(host, "frame", /\d\d/);
+  await host.reload();
+  await native.prints(/Player 1 left the match[^]*Waiting 90 s/);
+  assert.equal(await checksum(host), await native.prints(finalState));
+  await press(host, "Rematch");
+  await shows(host, "heading", /Fight/);
+  await native.prints(/final state[^]*match \d+:/);
 });
 
 test("a reloaded host rejoins, both see a pause, and a closed tab says goodbye", async (t) => {

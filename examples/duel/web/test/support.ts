@@ -60,7 +60,8 @@ const costlyFeatures =
 // Playwright's own launch would turn off the throttling of hidden tabs.
 const program = new Program(
   execSync("command -v chromium").toString().trim(),
-  ...["--headless", "--no-sandbox", "--disable-gpu", "--mute-audio", "--no-first-run"],
+  ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
+  ...["--headless", "--disable-gpu", "--mute-audio", "--no-first-run"],
   ...["--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage"],
   ...[
     "--allow-loopback-in-peer-connection",
