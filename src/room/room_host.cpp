@@ -15,6 +15,12 @@ constexpr Duration time_to_prove_key = std::chrono::seconds(5);
 // A guest may have heard of a few matches that its host's heir has not.
 constexpr std::uint32_t most_matches_missed = 16;
 
+// Or zeros. The other players would take a bad signature for our cheating.
+Share usable_share(const GuestPlace& guest, const Digest& pledge) noexcept {
+  return guest.share && is_signed_share(*guest.share, pledge, guest.member.key) ? *guest.share
+                                                                                : Share{};
+}
+
 }  // namespace
 
 RoomHost::RoomHost(RoomLinks& room, const Charter& charter) noexcept
@@ -87,7 +93,7 @@ Result<void> RoomHost::start_match(std::span<const Address> slots, Bytes setting
     for (const std::optional<GuestPlace>& guest : doorman.places()) {
       if (guest && guest->member.address == member &&
           std::ranges::count(slots.first(slot), member) == 0) {
-        draw.shares[slot] = guest->share.value_or(Share{});
+        draw.shares[slot] = usable_share(*guest, pledge_);
       }
     }
   }

@@ -19,13 +19,16 @@ Digest share_statement(const Digest& pledge, const Share& share) noexcept {
 bool is_share_of(std::uint64_t player, std::span<const RoomMember> members, const Digest& pledge,
                  const Share& share) noexcept {
   const auto member = std::ranges::find(members, Address::from_id(player), &RoomMember::address);
-  Signature signature{};
-  std::ranges::copy(Bytes(share).last(signature.size()), signature.begin());
-  return member != members.end() &&
-         verify_signature(signature, share_statement(pledge, share), member->key);
+  return member != members.end() && is_signed_share(share, pledge, member->key);
 }
 
 }  // namespace
+
+bool is_signed_share(const Share& share, const Digest& pledge, const PublicKey& key) noexcept {
+  Signature signature{};
+  std::ranges::copy(Bytes(share).last(signature.size()), signature.begin());
+  return verify_signature(signature, share_statement(pledge, share), key);
+}
 
 Digest pledge_of(const Digest& revealed) noexcept {
   return sha256({bytes_of("rollback pledge 2"), revealed});

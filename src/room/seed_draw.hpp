@@ -11,6 +11,7 @@
 namespace rollback::detail {
 
 Digest pledge_of(const Digest& revealed) noexcept;
+bool is_signed_share(const Share& share, const Digest& pledge, const PublicKey& key) noexcept;
 
 // It does not depend on the order of the shares, which the host chooses last.
 std::uint64_t seed_of(const DrawMessage& draw) noexcept;

@@ -1,3 +1,4 @@
+#include "sockets/channel/control_stream.hpp"
 #include "src/room/seed_draw.hpp"
 #include "tests/room/rooms.hpp"
 
@@ -94,6 +95,36 @@ TEST_CASE("a seed has every player's randomness, from the first moment that they
     rooms.run(300ms);
   }
   CHECK(!one->next_match().value().seed_is_fair);
+}
+
+TEST_CASE("a guest's badly signed share does not make the seed look unfair to the others") {
+  using namespace detail;
+  Rooms rooms({.max_members = 3});
+  Visitor& honest = rooms.join();
+  Visitor& liar = rooms.join();
+  const Address host = rooms.host()->local_address();
+  const std::array slots{honest->local_address(), liar->local_address()};
+  rooms.run(300ms);
+  liar.paused = true;  // The test answers the next pledge in its place.
+  must(rooms.host()->start_match(slots));
+  ControlStream& stream = control_of(liar->channel());
+  std::optional<RoomMessage> message;
+  REQUIRE(rooms.run_until([&] {
+    liar->channel().poll();
+    message = read_room_message(stream.next_from(host).value_or(Bytes()));
+    return message && std::holds_alternative<PledgeMessage>(*message);
+  }));
+  const ShareMessage share{std::get<PledgeMessage>(message.value()).pledge, {std::byte{1}}};
+  ByteVector buffer(max_room_message_size);
+  must(stream.send(host, write_room_message(share, buffer), Delivery::reliable));
+  liar.paused = false;
+  rooms.run(300ms);
+  CHECK(honest->next_match().value().seed_is_fair);
+
+  must(rooms.host()->start_match(slots));
+  rooms.run(300ms);
+  CHECK(honest->next_match().value().seed_is_fair);
+  CHECK(!liar->next_match().value().seed_is_fair);
 }
 
 // The host and two guests, with the ids 1 to 3.
