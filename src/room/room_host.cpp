@@ -14,6 +14,8 @@ namespace {
 constexpr Duration time_to_prove_key = std::chrono::seconds(5);
 // A guest may have heard of a few matches that its host's heir has not.
 constexpr std::uint32_t most_matches_missed = 16;
+// Each earlier heir may have skipped that many numbers, unheard by this one.
+constexpr std::uint32_t most_numbers_missed = 64 * most_matches_missed;
 
 // Or zeros. The other players would take a bad signature for our cheating.
 Share usable_share(const GuestPlace& guest, const Digest& pledge) noexcept {
@@ -249,7 +251,7 @@ bool RoomHost::hear(GuestPlace& guest, const RoomMessage& message) noexcept {
              follow != nullptr && !guest.knows_us) {
     guest.knows_us = guest.listens = true;
     guest.match_sent = guest.match_acknowledged = std::min(follow->last_match, match);
-    if (follow->last_match - room_->terms.last_match <= most_matches_missed) {
+    if (follow->last_match - room_->terms.last_match <= most_numbers_missed) {
       room_->terms.last_match = follow->last_match;
     }
   } else if (const auto* request = std::get_if<SlotRequest>(&message);

@@ -146,6 +146,31 @@ TEST_CASE("an heir's first match reaches a guest that heard of a match which the
   CHECK(guest->next_match().value().seed == heir->next_match().value().seed);
 }
 
+TEST_CASE("a second heir's match reaches a guest that heard the first heir skip numbers") {
+  Rooms rooms({.max_members = 4, .outlives_host = true});
+  admit_guests(rooms, 3);
+  Visitor& first = rooms.visitors[1];
+  Visitor& second = rooms.visitors[2];
+  Visitor& guest = rooms.visitors[3];
+  const std::array slots{second->local_address(), guest->local_address()};
+  first.wire.filter = [](ByteVector& packet) {
+    return packet[0] != std::byte{0xA4} || packet[4] != std::byte{3};  // No Send to the second.
+  };
+  rooms.host().leave();
+  REQUIRE(rooms.run_until([&] { return first->is_host(); }));
+  must(first->start_match(slots));
+  rooms.run(1s);
+  REQUIRE(guest->next_match().value().number > 1);
+  REQUIRE(!second->next_match());
+  first.leave();
+  REQUIRE(rooms.run_until([&] { return second->is_host(); }));
+  rooms.run(3s);
+  REQUIRE(all_follow(rooms, second));
+  must(second->start_match(slots));
+  rooms.run(1s);
+  CHECK(guest->next_match().value_or(MatchStart()).seed == second->next_match().value().seed);
+}
+
 TEST_CASE("a match stays over for a guest and an heir that came after it") {
   Rooms rooms({.max_members = 3, .outlives_host = true});
   must(rooms.host()->start_match(std::array{rooms.host()->local_address(), Address()}));
