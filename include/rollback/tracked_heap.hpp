@@ -34,6 +34,7 @@ public:
 
   /// As `realloc`: a null `block` allocates, and a `size` of 0 frees. Blocks are aligned to 16
   /// bytes. If there is no room, it returns null and `block` stays. Shrinking never fails.
+  /// For a freed block it does nothing and returns null, but only until those bytes are used again.
   [[nodiscard]] void* reallocate(void* block, std::size_t size) noexcept {
     return place_.reallocate(block, size);
   }

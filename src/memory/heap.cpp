@@ -9,7 +9,6 @@
 
 #include <rollback/tracked_heap.hpp>
 
-#include "src/basics/assert.hpp"
 #include "src/basics/region.hpp"
 
 namespace rollback::detail {
@@ -72,9 +71,10 @@ public:
   }
 
   void* reallocate(void* memory, std::size_t size) noexcept {
-    const auto block =
-        static_cast<Offset>(static_cast<std::byte*>(memory) - bytes_.data()) - block_header;
-    ROLLBACK_ASSERT(block >= first_ && block < top() && !is_free(block));
+    const Offset block = live_block_at(memory);
+    if (block == 0) {
+      return nullptr;
+    }
     const std::size_t room = size_of(block) - block_header;
     if (size > 0 && size <= room) {
       trim(block, block_size_for(size));
@@ -123,6 +123,17 @@ private:
   }
   [[nodiscard]] Offset mask_of(Offset size_class) const noexcept {
     return start_ + mask_words + (size_class / 32 * 4);
+  }
+
+  // Or 0. It cannot tell a stale address from a live one once those bytes are in use again.
+  [[nodiscard]] Offset live_block_at(const void* memory) const noexcept {
+    const std::uintptr_t offset =
+        reinterpret_cast<std::uintptr_t>(memory) - reinterpret_cast<std::uintptr_t>(bytes_.data());
+    if (offset <= first_ || offset >= top() || offset % granule != 0) {
+      return 0;
+    }
+    const Offset block = static_cast<Offset>(offset) - block_header;
+    return is_free(block) ? 0 : block;
   }
 
   // Also tells whatever follows the block.
@@ -179,6 +190,7 @@ private:
   void release(Offset block) noexcept {
     Offset size = size_of(block);
     write(start_ + used_word, used() - size);
+    write(block + size_word, size | free_bit);  // A second free sees this, even after a merge.
     if (const Offset before = block - read(block + size_before_word);
         before != block && is_free(before)) {
       unlink(before);
@@ -245,7 +257,8 @@ void* HeapPlace::reallocate(void* block, std::size_t size) const noexcept {
   if (block == nullptr) {
     return size > 0 ? allocate(size, granule) : nullptr;
   }
-  return Heap(*this).reallocate(block, size);
+  Heap heap(*this);
+  return heap.exists() ? heap.reallocate(block, size) : nullptr;
 }
 
 std::size_t HeapPlace::used() const noexcept {

@@ -61,6 +61,37 @@ TEST_CASE("the heap aligns, and says when it is full") {
   CHECK(TrackedHeap(memory, ~std::size_t{0}).used() == 0);
 }
 
+TEST_CASE("a block that has been freed cannot be freed or resized again") {
+  std::array<std::size_t, 4> order{0, 1, 2, 3};  // So each merges with either neighbour, or none.
+  for (bool more = true; more; more = std::ranges::next_permutation(order).found) {
+    TrackedMemory memory = must(TrackedMemory::create({.size = 4096}));
+    TrackedHeap heap(memory);
+    const std::array blocks{heap.allocate(40), heap.allocate(40), heap.allocate(40),
+                            heap.allocate(40)};
+    for (const std::size_t index : order) {
+      heap.deallocate(blocks.at(index), 40);
+      const ByteVector before(memory.bytes().begin(), memory.bytes().end());
+      CHECK(heap.reallocate(blocks.at(index), 0) == nullptr);
+      CHECK(heap.reallocate(blocks.at(order[0]), 8) == nullptr);
+      REQUIRE(std::ranges::equal(memory.bytes(), before));
+    }
+    CHECK(heap.used() == 0);
+  }
+}
+
+TEST_CASE("the heap leaves alone an address where none of its blocks can begin") {
+  TrackedMemory memory = must(TrackedMemory::create({.size = 4096}));
+  TrackedHeap heap(memory, 64);
+  auto* const block = static_cast<std::byte*>(heap.allocate(40));
+  const ByteVector before(memory.bytes().begin(), memory.bytes().end());
+  std::byte outside{};
+  for (std::byte* address : {&outside, memory.bytes().data(), block + 1, block + 1024}) {
+    CHECK(heap.reallocate(address, 0) == nullptr);
+    CHECK(TrackedHeap(memory, 4096).reallocate(address, 8) == nullptr);
+  }
+  CHECK(std::ranges::equal(memory.bytes(), before));
+}
+
 TEST_CASE("a heap of offsets is the same on every machine, and marks its own writes") {
   TrackedMatch tracked(mesh_setup(trackings().size(), wifi_link), {.size = 1 << 20});
   for (std::size_t machine = 0; machine < tracked.regions.size(); ++machine) {
