@@ -29,6 +29,7 @@ check_rejoined() {
   grep -q '^Waiting .* to rejoin' "$1.log"
   grep -q 'joined the match' "$1.log"
   grep -q 'sent us the game.s state' "$2.log"
+  [ -z "$(grep '%$' "$2.log" | uniq -d)" ]
   [ "$(grep '^final checksum' "$1.log" | tail -n 1)" = "$(grep '^final checksum' "$2.log" | tail -n 1)" ]
 }
 

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <iostream>
 #include <optional>
+#include <string>
 #include <thread>
 #include <utility>
 
@@ -94,7 +95,7 @@ public:
                 << " to rejoin.\n";
     }
     if (const std::optional<rollback::Progress> progress = session_.progress()) {
-      std::cout << common::progress_text(*progress) << '\n';
+      show(*progress);
     } else if (state.frame >= next_progress_frame_ && !waiting_) {
       next_progress_frame_ = ((state.frame / frames_per_second) + 1) * frames_per_second;
       std::cout << "frame " << state.frame << ": round " << state.round << ", score "
@@ -136,9 +137,17 @@ public:
   }
 
 private:
+  void show(const rollback::Progress& progress) {
+    if (std::string text = common::progress_text(progress); text != progress_) {
+      progress_ = std::move(text);
+      std::cout << progress_ << '\n';
+    }
+  }
+
   rollback::P2PSession& session_;
   int opponent_slot_;
   std::optional<OpponentTab> tab_;
+  std::string progress_;
   std::int32_t next_progress_frame_ = frames_per_second;
   std::chrono::milliseconds ping_{};
   rollback::TransportStats transport_;
