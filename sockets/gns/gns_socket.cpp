@@ -308,8 +308,9 @@ Result<void> GnsSocket::share(std::uint32_t connection, const Address& address) 
   SteamNetConnectionRealTimeLaneStatus_t lane{};
   const EResult result = detail::read_lane(impl_->context, connection, lane);
   if (result == k_EResultInvalidParam) {
-    return Error(ErrorCode::invalid_config, "the connection lacks lane ",
-                 impl_->context.config.lane, "; add it with ConfigureConnectionLanes");
+    // The library takes all lanes from a connection that has closed.
+    return Error(ErrorCode::invalid_config, "the connection has closed, or lacks lane ",
+                 impl_->context.config.lane, "; add a lane with ConfigureConnectionLanes");
   }
   if (result != k_EResultOK) {
     return Error(ErrorCode::invalid_argument, "there is no connection with the handle ",
