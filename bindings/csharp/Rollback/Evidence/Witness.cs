@@ -63,6 +63,7 @@ namespace Rollback
                 (uint)players.Length, arguments.Handle<rollback_session>(session), &played,
                 arguments.Handle<rollback_socket>(Values.NotNull(socket, nameof(socket))), &made);
             Adopt(made, arguments, call, result);
+            session.WitnessCallbacks = sharedPart;
         }
 
         /// <summary>

@@ -38,6 +38,9 @@ namespace Rollback
         /// <summary>Makes a replay of this session, once it is started.</summary>
         public Recording Recording { get; }
 
+        /// <summary>A tick goes on calling them to its end, even if a callback disposes of their witness.</summary>
+        internal CallbackTarget? WitnessCallbacks { get; set; }
+
         /// <summary>The next frame to simulate.</summary>
         public int CurrentFrame => Info.current_frame;
 
