@@ -132,8 +132,8 @@ struct VerifyConfig {
   /// The id that you issued. Without it, any match that these players ever signed can pass.
   std::optional<std::uint64_t> match_id{};
 
-  /// The seed, if you chose it. That of a room does not tell matches apart, since players who
-  /// collude can repeat one.
+  /// The seed, if you chose it. That of a room does not tell matches apart, since a dishonest
+  /// host may repeat one.
   std::optional<std::uint64_t> match_seed{};
 
   /// To resimulate: the game as the match began, made from ReplayInfo::metadata. It is left in the

@@ -118,7 +118,8 @@ struct MatchStart {
   int local_player = -1;            ///< Our lowest slot, or -1 if we only watch.
   Bytes settings;                   ///< The game's own: characters, stage, input delay.
   bool under_way = false;           ///< It began before we came in, so a player must join it.
-  /// This machine saw its own randomness go into `seed`. If every player did, nobody chose it.
+  /// This machine saw its own randomness go into `seed`. If every player did, nobody chose it
+  /// alone. The host and a player together can.
   bool seed_is_fair = false;
 };
 
