@@ -98,8 +98,8 @@ test("an invite cannot send a guest to a relay that the game does not list", asy
   const { settle } = lobby(t);
   const [theirs, ...ours] = [await startRelay(t), await startRelay(t), await startRelay(t)];
   const { invite } = await settle(Room.host({ relays: [theirs] }));
-  for (const relays of [ours, ours.slice(1)]) {
-    const guest = await settle(Room.join(invite, { relays, timeoutMs: 2000 }));
-    assert.equal(guest.error?.code, "noSuchRoom");
-  }
+  assert.throws(() => Room.join(invite, { relays: ours }), /which this game does not use/);
+  // A game's only relay may have another address in the invite, so the guest looks there.
+  const guest = await settle(Room.join(invite, { relays: ours.slice(1), timeoutMs: 2000 }));
+  assert.equal(guest.error?.code, "noSuchRoom");
 });

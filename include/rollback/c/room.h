@@ -121,7 +121,8 @@ typedef struct rollback_match_start {
   const rollback_player* players;  ///< Ready for rollback_p2p_create() on this room.
   const void* settings;            ///< Check them, as any bytes from a peer.
 
-  /// This machine saw its own randomness go into `seed`. If every player did, nobody chose it.
+  /// This machine saw its own randomness go into `seed`. If every player did, nobody chose it
+  /// alone. The host and a player together can.
   int32_t seed_is_fair;
   uint32_t padding;  ///< Not used.
 } rollback_match_start;

@@ -104,7 +104,8 @@ namespace Rollback
         public ulong Seed { get; }
 
         /// <summary>
-        /// This machine saw its own randomness go into the seed. If every player did, nobody chose it.
+        /// This machine saw its own randomness go into the seed. If every player did, nobody chose it
+        /// alone. The host and a player together can.
         /// </summary>
         public bool SeedIsFair { get; }
 
