@@ -1,4 +1,4 @@
-// Plays a minute through the relay's WebSocket, and counts stalls. docs/web.md has the command.
+// Plays a minute through the relay's WebSocket, and counts stalls. `scripts/browser loss` runs it.
 
 import { spawn } from "node:child_process";
 import { join } from "node:path";
@@ -8,11 +8,14 @@ import { Room } from "rollback-netcode/full";
 
 import { config, Dice, root, until } from "./support.ts";
 
-const flags = ["relay", "--listen", "127.0.0.1:7500", "--websocket", "192.0.2.1:7501"];
-const relay = spawn(join(root, "build/release/bin/rollback"), flags);
+const flags = ["relay", "--listen", "192.0.2.1:7500", "--websocket", "192.0.2.1:7501"];
+const relay = spawn(join(root, "build/release/bin/rollback"), flags, {
+  stdio: ["ignore", "pipe", "inherit"],
+});
+process.on("exit", () => relay.kill());
 await createInterface(relay.stdout)[Symbol.asyncIterator]().next();
 
-const relays = [{ url: "ws://192.0.2.2:7501", address: "127.0.0.1:7500" }];
+const relays = [{ url: "ws://192.0.2.2:7501", address: "192.0.2.1:7500" }];
 const host = Room.host({ relays });
 await until(() => (host.poll(), host.entered));
 const rooms = [host, Room.join(host.invite, { relays })];
@@ -38,4 +41,4 @@ for (const { session } of players) {
   );
 }
 rooms.forEach((room) => room.close());
-relay.kill();
+process.exit();
