@@ -133,6 +133,7 @@ public:
       const auto checksum = had_join_ ? portable_checksum(state) : game.match_checksum();
       std::cout << "final checksum: " << to_string(checksum) << '\n';
     }
+    std::cout.flush();  // A rematch may be long in coming.
     return decided && reason == rollback::EndReason::finished && !desynced_;
   }
 
