@@ -18,7 +18,7 @@ import { make, memory, read } from "./struct.js";
 /** Where an input came from. A right guess is not run again, so treat both of the first alike. */
 export type InputStatus = c.InputName;
 
-/** One frame to simulate. Its bytes live until `advance` returns. */
+/** One frame to simulate. */
 export interface Step extends Pick<c.Step, "frame" | "resimulating" | "speculative" | "hidden"> {
   /** By slot. */
   inputs: Uint8Array[];
@@ -27,10 +27,10 @@ export interface Step extends Pick<c.Step, "frame" | "resimulating" | "speculati
 
 /** The simulation that a session drives. Its result must depend on the state and the inputs alone. */
 export interface Game {
-  /** Writes the whole state into `buffer`, and returns its size. */
+  /** Writes the whole state into `buffer`, and returns its size. The next call reuses the buffer. */
   save(buffer: Uint8Array): number;
 
-  /** Replaces the whole state with one that `save` wrote. Copy the bytes: they are the session's. */
+  /** Replaces the whole state with one that `save` wrote. */
   load(state: Uint8Array): void;
 
   advance(step: Step): void;
@@ -58,8 +58,12 @@ export interface Config extends Partial<Omit<c.Config, Pointers>> {
 export function makeConfig({ contentId, neutralInput, ...numbers }: Config): number {
   let neutral = 0;
   if (neutralInput !== undefined) {
-    if (neutralInput.length !== numbers.inputSize || neutralInput.length > 256) {
-      throw new RollbackError("invalidConfig", "neutralInput must have inputSize bytes, up to 256");
+    const size = neutralInput instanceof Uint8Array ? neutralInput.length : Infinity;
+    if (size !== numbers.inputSize || size > 256) {
+      throw new RollbackError(
+        "invalidConfig",
+        "neutralInput must be a Uint8Array of inputSize bytes, up to 256",
+      );
     }
     neutral = wasm().stackAlloc(neutralInput.length);
     wasm().HEAPU8.set(neutralInput, neutral);
@@ -68,12 +72,14 @@ export function makeConfig({ contentId, neutralInput, ...numbers }: Config): num
   return make(c.Config, values, wasm()._rollback_config_init);
 }
 
+// A game never gets a view of the module's memory. Such a view goes blank when the memory grows, and
+// `new DataView(view.buffer)` would read and write the library's own data.
 function stepAt(pointer: number): Step {
   const { playerCount, inputSize, inputs, statuses, ...rest } = read(c.Step, pointer);
   const slots = Array.from({ length: playerCount }, (_, slot) => slot);
   return {
     ...rest,
-    inputs: slots.map((slot) => bytesAt(inputs + slot * inputSize, inputSize)),
+    inputs: slots.map((slot) => bytesAt(inputs + slot * inputSize, inputSize).slice()),
     statuses: slots.map((slot) =>
       nameOf(c.InputValues, memory().getInt32(statuses + 4 * slot, true)),
     ),
@@ -83,21 +89,26 @@ function stepAt(pointer: number): Step {
 /** @internal */
 export const games = new Registry<Game>();
 
-const save = games.callback("iiii", (game, buffer, capacity) => {
-  const size = game.save(bytesAt(buffer, capacity));
+let lastBuffer = new Uint8Array();
+const save = games.callback("iiii", (game, at, capacity) => {
+  if (lastBuffer.length !== capacity) lastBuffer = new Uint8Array(capacity);
+  const buffer = lastBuffer;
+  buffer.set(bytesAt(at, capacity)); // The synctest finds unwritten bytes by what it left there.
+  const size = game.save(buffer);
   if (!Number.isInteger(size) || size < 0) {
     throw new RollbackError("gameFailed", "save() must return the number of bytes that it wrote");
   }
+  wasm().HEAPU8.set(buffer.subarray(0, size), at);
   return size;
 });
 const load = games.callback("viii", (game, state, size) => {
-  game.load(bytesAt(state, size));
+  game.load(bytesAt(state, size).slice());
 });
 const advance = games.callback("vii", (game, step) => {
   if (!hasThrown()) game.advance(stepAt(step));
 });
 const isValid = games.callback("iiii", (game, state, size) =>
-  Number(game.isValid?.(bytesAt(state, size)) ?? true),
+  Number(game.isValid?.(bytesAt(state, size).slice()) ?? true),
 );
 
 // After an exception the state is unknown, so the session must not confirm or send it.

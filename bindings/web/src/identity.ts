@@ -14,13 +14,14 @@ export function publicKeyOf(identity: string): string {
 
 /**
  * An identity that this tab keeps across reloads, so that it gets its place in a match back. Where
- * the browser blocks storage, each call gives a new one.
+ * the browser blocks storage, each call gives a new one. A duplicated tab starts with the identity
+ * of the first, which a room refuses as `invalidKey`. `renew` then gives it its own.
  */
-export function tabIdentity(): string {
+export function tabIdentity({ renew = false } = {}): string {
   const key = "rollback-identity";
   const fresh = generateIdentity();
   try {
-    const identity = sessionStorage.getItem(key) ?? fresh;
+    const identity = renew ? fresh : (sessionStorage.getItem(key) ?? fresh);
     sessionStorage.setItem(key, identity);
     return identity;
   } catch {

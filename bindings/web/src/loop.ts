@@ -4,7 +4,8 @@ const longestPictureMs = 50;
 /**
  * Calls `update` and then `draw` for each picture. A hidden tab gets no pictures, and its timers run
  * as seldom as once a minute, so a worker's timer then calls `update` alone. The tab keeps its place
- * and holds nobody up. Returns a function that stops the loop.
+ * and holds nobody up. Returns a function that stops the loop. Node has no pictures, so use a timer
+ * there instead.
  */
 export function runLoop(update: () => void, draw: () => void): () => void {
   let stopped = false;

@@ -129,6 +129,17 @@ export function withBytes<T>(bytes: Uint8Array, work: (pointer: number) => T): T
   }
 }
 
+/** @internal WebAssembly would take anything else for 0, or round it. */
+export function whole(name: string, value: number): number {
+  if (value !== (value | 0)) {
+    throw new RollbackError(
+      "invalidArgument",
+      `${name} must be a whole number, not ${typeof value === "number" ? String(value) : JSON.stringify(value)}`,
+    );
+  }
+  return value;
+}
+
 /** @internal Within scoped(). */
 export function text(value: string | undefined): number {
   if (value !== undefined && (typeof value !== "string" || value.length > 8192)) {
@@ -233,6 +244,7 @@ export abstract class Resource {
     if (this.#pointer !== 0) {
       this.destroy(this.#pointer);
       this.#pointer = 0;
+      check(0); // A transport may have thrown.
     }
   }
 

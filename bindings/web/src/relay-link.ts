@@ -1,4 +1,4 @@
-import { scoped } from "./native.js";
+import { RollbackError, scoped } from "./native.js";
 import { addresses, readAddress } from "./struct.js";
 import { type Datagram, Inbox, type Transport } from "./transport.js";
 
@@ -19,8 +19,24 @@ interface Connection {
   url: string;
   socket?: WebSocket;
   retryAt: number;
-  failed: boolean;
+  failure?: string;
   held?: Uint8Array<ArrayBuffer>; // The newest datagram, while it connects.
+}
+
+function badRelays(message: string): RollbackError {
+  return new RollbackError("invalidConfig", message);
+}
+
+// As the library will spell it.
+function checkedAddress(address: string): string {
+  try {
+    if (address) return scoped(() => readAddress(addresses([address])));
+  } catch (error) {
+    if (error instanceof RollbackError && error.code === "invalidState") throw error;
+  }
+  throw badRelays(
+    `a relay's address must be an IP address and a UDP port, as in "127.0.0.1:7500", not ${JSON.stringify(address)}`,
+  );
 }
 
 /** @internal Reaches relays by WebSocket. To a relay, a new connection is a change of address. */
@@ -29,9 +45,18 @@ export class RelayLink implements Transport {
   readonly #connections = new Map<string, Connection>();
 
   constructor(relays: readonly Relay[]) {
+    const given: unknown = relays;
+    if (!Array.isArray(given) || given.length === 0) {
+      throw badRelays("relays must be a list of at least one { url, address }");
+    }
     for (const { url, address } of relays) {
-      const spelling = scoped(() => readAddress(addresses([address])));
-      this.#connections.set(spelling, { url, retryAt: 0, failed: false });
+      // A browser would take "127.0.0.1:7501" for a path on the page's own site.
+      if (!/^\s*wss?:\/\/\S/i.test(url)) {
+        throw badRelays(
+          `a relay's url must be as in "ws://127.0.0.1:7501" or "wss://game.example/relay", not ${JSON.stringify(url)}`,
+        );
+      }
+      this.#connections.set(checkedAddress(address), { url, retryAt: 0 });
     }
   }
 
@@ -53,10 +78,7 @@ export class RelayLink implements Transport {
   }
 
   failure(to: string): string | undefined {
-    const connection = this.#connections.get(to);
-    return connection?.failed
-      ? `${connection.url} cannot be reached, or does not allow this page's origin`
-      : undefined;
+    return this.#connections.get(to)?.failure;
   }
 
   close(): void {
@@ -65,11 +87,18 @@ export class RelayLink implements Transport {
 
   #connect(address: string, connection: Connection): void {
     connection.retryAt = performance.now() + retryMs;
-    const socket = new WebSocket(connection.url, "rollback-relay");
+    let socket: WebSocket;
+    try {
+      socket = new WebSocket(connection.url, "rollback-relay");
+    } catch (error) {
+      // As for ws:// from a page on HTTPS. It must not end a match that has another relay.
+      connection.failure = `${connection.url} cannot be used: ${String(error)}`;
+      return;
+    }
     connection.socket = socket;
     socket.binaryType = "arraybuffer";
     socket.onopen = () => {
-      connection.failed = false;
+      connection.failure = undefined;
       if (connection.held !== undefined) socket.send(connection.held);
     };
     socket.onmessage = ({ data }) => {
@@ -78,7 +107,7 @@ export class RelayLink implements Transport {
     socket.onerror = socket.onclose = () => {
       if (connection.socket === socket) {
         connection.socket = undefined;
-        connection.failed = true;
+        connection.failure = `${connection.url} cannot be reached, or does not allow this page's origin`;
       }
     };
   }

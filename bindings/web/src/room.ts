@@ -12,6 +12,7 @@ import {
   text,
   textFrom,
   wasm,
+  whole,
   withBytes,
 } from "./native.js";
 import { Presence } from "./presence.js";
@@ -88,8 +89,9 @@ export class Room extends Resource {
     );
   }
 
-  /** `invite` may be just as it was pasted. */
+  /** `invite` may be just as it was pasted, or a link that has it after the `#`. */
   static join(invite: string, options: RoomOptions): Room {
+    if (typeof invite === "string") invite = invite.slice(invite.indexOf("#") + 1);
     return Room.#open(options, (config, identity, socket, out) =>
       wasm()._rollback_room_join(config, identity, text(invite), socket, out),
     );
@@ -99,9 +101,8 @@ export class Room extends Resource {
     { relays, identity = generateIdentity(), build, ticket, webrtc, ...numbers }: RoomOptions,
     call: (config: number, identity: number, socket: number, out: number) => number,
   ): Room {
+    const link = new RelayLink(relays);
     const known = relays.map(({ address }) => address);
-    if (known.length === 0)
-      throw new RollbackError("invalidConfig", "relays needs at least one relay");
     const open = (socket: number, directPaths: number): number | undefined =>
       numberFrom((out) => {
         // A native host may know the only relay by another address.
@@ -126,9 +127,7 @@ export class Room extends Resource {
     const paths =
       webrtc && typeof RTCPeerConnection !== "undefined" ? new WebRtcPaths(webrtc) : undefined;
     return new Room(
-      withSocket(new RelayLink(relays), (socket) =>
-        withSocket(paths, (direct) => open(socket, direct)),
-      ),
+      withSocket(link, (socket) => withSocket(paths, (direct) => open(socket, direct))),
       identity,
     );
   }
@@ -209,6 +208,12 @@ export class Room extends Resource {
 
   /** Queues up to 16 KiB on channel 0, 1 or 2. It throws `queueFull` if the member is not reading. */
   send(to: string, channel: number, bytes: Uint8Array, delivery: Delivery = "reliable"): void {
+    if (whole("channel", channel) < 0 || channel >= Presence.channel) {
+      throw new RollbackError(
+        "invalidArgument",
+        `a game has channels 0, 1 and 2, not ${String(channel)}`,
+      );
+    }
     this.#tellPresenceFirst();
     check(this.#send(to, channel, bytes, delivery));
   }

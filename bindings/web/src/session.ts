@@ -10,6 +10,7 @@ import {
   scoped,
   textFrom,
   wasm,
+  whole,
   withBytes,
 } from "./native.js";
 import { filled, make, memory, optional, read, write } from "./struct.js";
@@ -54,7 +55,7 @@ export class Session extends Resource {
   /** A match on this machine alone. */
   static local(config: Config, playerCount: number): Session {
     return Session.open((out) =>
-      wasm()._rollback_p2p_create_local(makeConfig(config), playerCount, out),
+      wasm()._rollback_p2p_create_local(makeConfig(config), whole("playerCount", playerCount), out),
     );
   }
 
@@ -80,7 +81,9 @@ export class Session extends Resource {
   /** Sets a local player's input, of `inputSize` bytes. It holds until it is set again. */
   setInput(player: number, input: Uint8Array): void {
     withBytes(input, (at) =>
-      check(wasm()._rollback_session_set_input(this.pointer, player, at, input.length)),
+      check(
+        wasm()._rollback_session_set_input(this.pointer, whole("player", player), at, input.length),
+      ),
     );
   }
 
@@ -159,7 +162,7 @@ export class Session extends Resource {
   /** The link to the machine of a remote player. */
   peerStats(player: number): PeerStats {
     return filled(c.PeerStats, (out) =>
-      wasm()._rollback_p2p_get_peer_stats(this.pointer, player, out),
+      wasm()._rollback_p2p_get_peer_stats(this.pointer, whole("player", player), out),
     );
   }
 
@@ -170,7 +173,7 @@ export class Session extends Resource {
   finishAfter(frame: number): number {
     const last =
       numberFrom((out) =>
-        wasm()._rollback_p2p_get_checksum_frame_after(this.pointer, frame, out),
+        wasm()._rollback_p2p_get_checksum_frame_after(this.pointer, whole("frame", frame), out),
       ) ?? frame;
     check(wasm()._rollback_p2p_finish(this.pointer, last));
     return last;
@@ -191,11 +194,17 @@ export class Session extends Resource {
   }
 
   kick(player: number): void {
-    check(wasm()._rollback_p2p_kick(this.pointer, player));
+    check(wasm()._rollback_p2p_kick(this.pointer, whole("player", player)));
   }
 
   setInputDelay(player: number, frames: number): void {
-    check(wasm()._rollback_p2p_set_input_delay(this.pointer, player, frames));
+    check(
+      wasm()._rollback_p2p_set_input_delay(
+        this.pointer,
+        whole("player", player),
+        whole("frames", frames),
+      ),
+    );
   }
 
   /** Starts to record, before the first tick. `metadata` is what the game needs to set the match up. */
@@ -207,9 +216,15 @@ export class Session extends Resource {
 
   /** Stops the recording, and gives the file. */
   replayFile(): Uint8Array<ArrayBuffer> {
+    const pieces = this.#recorded;
+    if (pieces === undefined) {
+      throw new RollbackError(
+        "invalidState",
+        "nothing was recorded; call record() before the first tick",
+      );
+    }
     check(wasm()._rollback_recording_stop(this.pointer));
     this.#drain();
-    const pieces = this.#recorded ?? [];
     const file = new Uint8Array(pieces.reduce((size, piece) => size + piece.length, 0));
     pieces.reduce((offset, piece) => (file.set(piece, offset), offset + piece.length), 0);
     return file;

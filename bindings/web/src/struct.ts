@@ -36,6 +36,12 @@ export function readAddress(at: number): string {
 }
 
 export function writeAddress(at: number, address: string): number {
+  if (typeof address !== "string") {
+    throw new RollbackError(
+      "invalidArgument",
+      "an address must be a string, such as a member's `address`",
+    );
+  }
   bytesAt(at, addressSize).fill(0);
   if (address !== "") {
     scoped(() => check(wasm()._rollback_address_parse(text(address), at)));
@@ -121,7 +127,7 @@ export function write<T>({ fields }: Struct<T>, at: number, values: Partial<T>):
     }
     const [offset, kind] = fields[name as keyof T];
     if (value !== undefined && !writeField(at + offset, kind, value)) {
-      const shown = typeof value === "object" ? "an object" : (value as string);
+      const shown = value && typeof value === "object" ? "an object" : (value as string);
       const choices = typeof kind === "object" ? `; it takes ${Object.keys(kind).join(", ")}` : "";
       throw new RollbackError("invalidConfig", `${name} cannot be ${shown}${choices}`);
     }

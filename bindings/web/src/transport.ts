@@ -66,7 +66,7 @@ const callbacks = {
     "iiiii",
     (transport, from, buffer, capacity) => {
       const datagram = transport.receive();
-      if (datagram === undefined) return -1;
+      if (!datagram) return -1;
       writeAddress(from, datagram.from);
       wasm().HEAPU8.set(datagram.bytes.subarray(0, capacity), buffer);
       return datagram.bytes.length;

@@ -19,8 +19,12 @@ test("two players sign a match through the relay, and a third watches", async (t
   const identities = [generateIdentity(), generateIdentity()];
   const host = await settle(Room.host({ relays, maxMembers: 3, identity: identities[0] }));
   const guest = await settle(Room.join(` "${host.invite}"\n`, { relays, identity: identities[1] }));
-  const rooms = [host, guest, await settle(Room.join(host.invite, { relays }))];
+  const rooms = [host, guest, await settle(Room.join(`http://site/#${host.invite}`, { relays }))];
 
+  for (const channel of [3, undefined] as never[]) {
+    assert.throws(() => guest.send(host.address, channel, Uint8Array.of(0x70, 1)), /channel/);
+  }
+  assert.throws(() => host.startMatch(host.members as never), /address must be a string/);
   guest.send(host.address, 1, Uint8Array.of(4, 2));
   const message = await until(() => (poll(), host.messages()[0]));
   assert.deepEqual([message.from, message.channel, [...message.bytes]], [guest.address, 1, [4, 2]]);
@@ -92,6 +96,22 @@ test("a relay that cannot be reached is named", async (t) => {
   const relays = [{ ...relay, url: relay.url.replace("ws:", "wss:") }];
   const room = await lobby(t).settle(Room.host({ relays, timeoutMs: 2000 }));
   assert.match(room.error?.message ?? "", /wss:\/\/127\.0\.0\.1:\d+ cannot be reached/);
+});
+
+test("a mistake in the list of relays is named", async (t) => {
+  const relay = { url: "ws://127.0.0.1:7501", address: "127.0.0.1:7500" };
+  const refuses = (relays: unknown, message: RegExp) =>
+    assert.throws(() => Room.host({ relays } as never), { code: "invalidConfig", message });
+  for (const relays of [undefined, [], relay]) refuses(relays, /must be a list/);
+  for (const url of [undefined, "127.0.0.1:7501", "ws//localhost", "ws://"]) {
+    refuses([{ ...relay, url }], /url must be/);
+  }
+  for (const address of [undefined, "localhost:7500"]) {
+    refuses([{ ...relay, address }], /address must be an IP address/);
+  }
+  const relays = [{ ...relay, url: "ws://127.0.0.1:99999" }];
+  const room = await lobby(t).settle(Room.host({ relays, timeoutMs: 2000 }));
+  assert.match(room.error?.message ?? "", /99999 cannot be used/);
 });
 
 test("an invite cannot send a guest to a relay that the game does not list", async (t) => {

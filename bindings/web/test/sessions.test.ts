@@ -100,6 +100,49 @@ test("the synctest passes a sound game, and reports one that forgets part of its
   );
 });
 
+test("the synctest reports bytes that save() leaves unwritten", () => {
+  const createGame = () => ({ save: () => 8, load: () => undefined, advance: () => undefined });
+  assert.throws(() => synctest(config, { createGame, frames: 10 }), /save\(\)/);
+});
+
+test("a game's bytes are its own, to keep or to view, even while the module's memory grows", () => {
+  const kept: Uint8Array[] = [];
+  const createGame = (state: DataView = new DataView(new ArrayBuffer(8))) => ({
+    save(buffer: Uint8Array) {
+      assert.deepEqual([buffer.byteOffset, buffer.buffer.byteLength], [0, 8]);
+      if (kept.length === 3) checksumOf(new Uint8Array(40_000_000));
+      new DataView(buffer.buffer).setBigUint64(0, state.getBigUint64(0));
+      return 8;
+    },
+    load: (saved: Uint8Array) => (state = new DataView(saved.buffer)),
+    advance({ frame, inputs }: Step) {
+      assert.equal(state.getUint32(0), frame);
+      state.setUint32(0, frame + 1);
+      kept.push(inputs[0]);
+    },
+  });
+  const constrainInput = (input: Uint8Array) => new Uint8Array(input.buffer).fill(1);
+  synctest(config, { createGame, constrainInput, frames: 20, warmUpFrames: 0 });
+  assert.ok(kept.some((input) => input[0] === 1));
+  assert.ok(kept.every((input) => input.length === 1));
+});
+
+test("an exception in a transport's close comes out of that call, and no other", () => {
+  const close = () => assert.fail("the transport's own");
+  const session = Session.connect(
+    config,
+    [{ kind: "local" }, { kind: "remote", address: "id:1" }],
+    {
+      send: () => undefined,
+      receive: () => undefined,
+      close,
+    },
+  );
+  assert.throws(() => session.close(), /the transport's own/);
+  assert.ok(session.closed);
+  Session.local(config, 1).close();
+});
+
 test("an exception in the game comes out of tick, and ends the session", () => {
   for (const method of ["save", "advance"]) {
     const session = Session.local(config, 1);
@@ -121,10 +164,16 @@ test("misuse is an error that names the cause", () => {
   refuses({ inputdelay: 2 }, /no setting "inputdelay"/);
   refuses({ onDisconnect: "go on" }, /halt, continueWithout/);
   refuses({ neutralInput: new Uint8Array(2) }, /neutralInput/);
+  refuses({ neutralInput: Uint16Array.of(300) }, /neutralInput/);
 
   const session = Session.local(config, 2);
   assert.throws(() => session.setInput(0, new Uint8Array(2)), { code: "invalidArgument" });
   assert.throws(() => session.setInput(0, [1] as never), /Uint8Array/);
+  for (const player of [undefined, 0.5, "left"] as never[]) {
+    assert.throws(() => session.setInput(player, Uint8Array.of(1)), /player must be a whole/);
+  }
+  assert.throws(() => session.finishAfter(NaN), /frame must be a whole/);
+  assert.throws(() => session.replayFile(), /call record\(\)/);
   assert.throws(
     () => session.tick(Object.assign(new Dice(), { advance: () => session.close() })),
     /within a tick/,

@@ -7,6 +7,7 @@ import {
   numberFrom,
   Resource,
   wasm,
+  whole,
   withBytes,
 } from "../native.js";
 import { Session } from "../session.js";
@@ -57,14 +58,20 @@ export class Playback extends Session {
   static start(config: Config, playerCount: number, replay: Replay): Playback {
     return new Playback(
       numberFrom((out) =>
-        wasm()._rollback_playback_create(makeConfig(config), playerCount, replay.pointer, 0, out),
+        wasm()._rollback_playback_create(
+          makeConfig(config),
+          whole("playerCount", playerCount),
+          replay.pointer,
+          0,
+          out,
+        ),
       ),
     );
   }
 
   /** The next tick moves to the state before `frame`. */
   seek(frame: number): void {
-    check(wasm()._rollback_playback_seek(this.pointer, frame));
+    check(wasm()._rollback_playback_seek(this.pointer, whole("frame", frame)));
   }
 
   /** Frames a tick, from 1/64 to 64. 0 pauses. */

@@ -29,8 +29,10 @@ const createGame = plans.callback("iiii", (plan, _memory, game) => {
 const destroyGame = plans.callback("vii", (_plan, game) => {
   games.remove(game);
 });
-const constrainInput = plans.callback("viii", (plan, input, size) => {
-  plan.constrainInput?.(bytesAt(input, size));
+const constrainInput = plans.callback("viii", (plan, at, size) => {
+  const input = bytesAt(at, size).slice();
+  plan.constrainInput?.(input);
+  wasm().HEAPU8.set(input, at);
 });
 
 /** Rolls a game back on every frame, and throws with a report unless it is deterministic. */
