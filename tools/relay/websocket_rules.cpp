@@ -12,7 +12,7 @@ namespace {
 
 std::string cleaned(std::string_view typed) {
   std::array<char, 512> buffer{};
-  return std::string(detail::read_pasted(typed, detail::Spaces::are_wraps, buffer).text);
+  return std::string(detail::read_pasted(typed, detail::Spaces::are_stray, buffer).text);
 }
 
 std::optional<Address> read_ip(std::string_view typed) {
@@ -20,6 +20,15 @@ std::optional<Address> read_ip(std::string_view typed) {
   const bool needs_brackets = ip.find(':') != std::string::npos && !ip.starts_with('[');
   const Result<Address> address = Address::parse(needs_brackets ? "[" + ip + "]:0" : ip + ":0");
   return address && !address->ip().empty() ? std::optional(*address) : std::nullopt;
+}
+
+// A name or an address, and perhaps a port.
+bool is_host(std::string_view host) {
+  constexpr std::string_view digits = "0123456789";
+  const std::size_t colon = host.ends_with(']') ? std::string_view::npos : host.rfind(':');
+  const std::string_view port = colon == std::string_view::npos ? digits : host.substr(colon + 1);
+  return !host.empty() && host.find_first_of("/?#*,@ ") == std::string_view::npos &&
+         !port.empty() && port.find_first_not_of(digits) == std::string_view::npos;
 }
 
 // As a browser sends it: in lower case, with no slash and no default port.
@@ -32,8 +41,9 @@ std::optional<std::string> read_origin(std::string_view typed) {
     origin.pop_back();
   }
   const std::size_t scheme = origin.find("://");
-  if (scheme == std::string::npos || scheme + 3 == origin.size() ||
-      origin.find_first_of("/?#*,", scheme + 3) != std::string::npos) {
+  // No page is on ws://. That is the relay's own URL, given by mistake.
+  if (scheme == std::string::npos || scheme == 0 || origin.starts_with("ws:") ||
+      origin.starts_with("wss:") || !is_host(origin.substr(scheme + 3))) {
     return std::nullopt;
   }
   if ((origin.starts_with("https:") && origin.ends_with(":443")) ||
@@ -60,7 +70,7 @@ Result<WebSocketRules> WebSocketRules::read(const std::vector<std::string>& orig
     const std::optional<std::string> origin = cleaned(typed) == "any" ? "any" : read_origin(typed);
     if (!origin) {
       return Error(ErrorCode::invalid_argument, "--allow-origin: \"", printable(typed),
-                   "\" is not an origin. Give one scheme and host with no path, as in "
+                   "\" is not an origin. Give the page's scheme and host with no path, as in "
                    "https://game.example, or the word any");
     }
     rules.origins_.push_back(*origin);

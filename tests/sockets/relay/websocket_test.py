@@ -210,7 +210,11 @@ class WebSocketTest(unittest.TestCase):
             (["--websocket", "192.0.2.1:0"], "not this machine's"),
             (["--websocket", "0", "--allow-origin", "game.example"], "not an origin"),
             (["--websocket", "0", "--allow-origin", "https://game.example/play"], "no path"),
+            (["--websocket", "0", "--allow-origin", "wss://game.example"], "the page's"),
+            (["--websocket", "0", "--allow-origin", "https://a.example b.example"], "not an"),
+            (["--websocket", "0", "--allow-origin", "https://game.example:"], "not an origin"),
             (["--websocket", "0", "--trusted-proxy", "127.0.0.1:80"], "no port"),
+            (["--websocket", "0", "--trusted-proxy", "127.0.0.1 7"], "not an IP address"),
             (["--allow-origin", "any"], "--websocket"),
         ):
             command = [TOOL, "relay", "--listen", "127.0.0.1:0", *flags]
