@@ -81,6 +81,11 @@ private:
       if (*announced) {
         return announced;
       }
+      // The others would wait for ever for us to start a match. Once we are out, one of them hosts.
+      if (role_ == Role::spectator && room_.is_host()) {
+        return rollback::Error(rollback::ErrorCode::room_gone,
+                               "the host has left, and a spectator cannot take its place");
+      }
       if (room_.members().empty()) {
         draw_message(app_.canvas, "Connecting...", "To " + ticket_.relay, "Esc: give up");
       } else {
