@@ -1,4 +1,4 @@
-import { type Member, type Room, RollbackError } from "rollback-netcode";
+import { type Match as Start, type Member, type Room, RollbackError } from "rollback-netcode";
 
 import { type Devices, Match } from "./match.ts";
 import { sentence } from "./words.ts";
@@ -23,7 +23,8 @@ export class Lobby {
   readonly #wishes: Wishes;
   readonly #challengers = new Map<string, number>();
   #toldHost: string | undefined;
-  #rivalAddress: string | undefined;
+  #start: Start | undefined;
+  #missesPlayerSince: number | undefined;
   #owesEnd = false;
 
   constructor(devices: Devices, room: Room, wishes: Wishes) {
@@ -38,7 +39,8 @@ export class Lobby {
 
   /** The opponent, or for a spectator the first player. */
   get rival(): Member | undefined {
-    return this.room.members.find(({ address }) => address === this.#rivalAddress);
+    const rival = this.#start?.players[this.#start.localPlayer === 0 ? 1 : 0];
+    return this.room.members.find(({ address }) => address === rival?.address);
   }
 
   /** Nothing while there is no link, as when the rival is just leaving. */
@@ -67,16 +69,31 @@ export class Lobby {
     const refusal = room.nextRefusal();
     if (refusal) this.refusal = sentence(refusal);
     this.#readPicks();
+    this.#watchAgainAfterReload();
+    const mayGoOn = this.match?.mayGoOn(this.#missesPlayerSince);
     // Whoever comes from now on waits for the next match. We may become the host only later.
-    if (this.#owesEnd && this.match?.ending && room.isHost) {
+    if (this.#owesEnd && this.match?.ending && !mayGoOn && room.isHost) {
       this.#owesEnd = false;
       room.endMatch();
     }
     if (this.pick !== undefined) {
       if (!room.isHost) this.#tellHost(this.pick);
-      else if (!this.match?.isBusy) this.#startWhenReady(this.pick);
+      else if (!this.match?.isBusy && !mayGoOn) this.#startWhenReady(this.pick);
     }
     this.#takeMatch();
+  }
+
+  // A spectator's session does not take back a player who has left, so it needs a new one.
+  #watchAgainAfterReload(): void {
+    const start = this.#start;
+    if (start === undefined || start.localPlayer >= 0) return;
+    const here = this.room.members.map(({ address }) => address);
+    if (!start.players.every(({ address }) => here.includes(address))) {
+      this.#missesPlayerSince ??= performance.now();
+    } else if (this.#missesPlayerSince !== undefined) {
+      if (!this.match?.ending || this.match.mayGoOn(this.#missesPlayerSince)) this.#begin(start);
+      this.#missesPlayerSince = undefined;
+    }
   }
 
   #readPicks(): void {
@@ -124,9 +141,13 @@ export class Lobby {
   #takeMatch(): void {
     const start = this.room.nextMatch();
     if (start === undefined) return;
-    this.match = this.pick = this.#toldHost = undefined;
+    this.match = this.pick = this.#toldHost = this.#missesPlayerSince = undefined;
     this.#challengers.clear();
     this.refusal = "";
+    this.#begin(start);
+  }
+
+  #begin(start: Start): void {
     // The announcement comes from another machine, so check it.
     const config = this.#devices.rules.config(start.settings);
     if (config === undefined || start.players.length !== 2) {
@@ -141,7 +162,7 @@ export class Lobby {
       againstBot: false,
       patienceMs,
     });
-    this.#rivalAddress = start.players[slot === 0 ? 1 : 0]?.address;
+    this.#start = start;
     this.#owesEnd = true;
   }
 }

@@ -10,8 +10,19 @@ import { explain } from "./words.ts";
 
 async function loadSettings(): Promise<Settings> {
   const response = await fetch("settings.json");
-  if (!response.ok) throw new Error("settings.json is missing");
-  return (await response.json()) as Settings;
+  if (!response.ok) throw new Error("the file settings.json is missing");
+  const settings = (await response.json().catch((error: unknown) => {
+    throw new Error(`the file settings.json is not JSON: ${explain(error)}`);
+  })) as Settings | null;
+  const known = ["relays", "webrtc", "secondsForReload"];
+  const unknown = Object.keys(settings ?? {}).find((name) => !known.includes(name));
+  if (unknown)
+    throw new Error(`the file settings.json has "${unknown}", but takes only ${known.join(", ")}`);
+  if (!settings?.relays) throw new Error("the file settings.json has no relays");
+  if (!Number.isFinite(settings.secondsForReload ?? 0)) {
+    throw new Error("in settings.json, secondsForReload must be a number");
+  }
+  return settings;
 }
 
 async function main(): Promise<void> {

@@ -63,6 +63,17 @@ export class Match {
     return !this.ending || (inGrace && this.session.info.spectatorCount > 0);
   }
 
+  /** For a spectator who has lost the players: whether one of them may only be reloading. */
+  mayGoOn(lostAt = this.#endedAt): boolean {
+    const { ending, seat } = this;
+    return (
+      seat.slot < 0 &&
+      ending !== undefined &&
+      !ending.result &&
+      performance.now() < lostAt + seat.patienceMs
+    );
+  }
+
   get notice(): string {
     if (this.#giveUpAt !== undefined) {
       const seconds = Math.ceil((this.#giveUpAt - performance.now()) / 1000);
@@ -139,7 +150,7 @@ export class Match {
         break;
       case "disconnected":
         if (slot < 0) {
-          this.#say(text);
+          this.#say("A player has gone, and may come back.");
         } else if (patienceMs > 0 && !this.#finishing) {
           // The session plays on, since nobody can join a paused match. The rules hold the fight.
           this.#giveUpAt ??= performance.now() + patienceMs;

@@ -1,11 +1,4 @@
-import {
-  generateIdentity,
-  Room,
-  type RoomOptions,
-  RollbackError,
-  Session,
-  tabIdentity,
-} from "rollback-netcode";
+import { Room, type RoomOptions, RollbackError, Session, tabIdentity } from "rollback-netcode";
 
 import { Lobby } from "./lobby.ts";
 import { type Devices, Match } from "./match.ts";
@@ -46,11 +39,13 @@ export class Visit {
     this.#reset();
     if (location.hash.length <= 1) return;
     try {
-      this.#enter(Room.join(decodeURIComponent(location.hash.slice(1)), this.#roomOptions()));
+      // Chat programs add these to a link. The room skips other punctuation by itself.
+      const invite = decodeURIComponent(location.hash).replace(/[?&/:\]].*/, "");
+      this.#enter(Room.join(invite, this.#roomOptions()));
     } catch (error) {
-      const isOurs =
-        error instanceof RollbackError && ["invalidConfig", "invalidAddress"].includes(error.code);
-      this.problem = isOurs ? explain(error) : damagedLink;
+      const isDamaged =
+        error instanceof RollbackError ? error.code === "invalidKey" : error instanceof URIError;
+      this.problem = isDamaged ? damagedLink : explain(error);
     }
   }
 
@@ -117,7 +112,7 @@ export class Visit {
     if (code === "noSuchRoom" || (code === "roomGone" && this.#offline?.ending?.result)) return;
     this.retry = () => {
       // A duplicated tab has the identity of the first, which the room refuses.
-      if (code === "invalidKey") this.#identity = generateIdentity();
+      if (code === "invalidKey") this.#identity = tabIdentity({ renew: true });
       if (wasOpening) this.host();
       else this.followLink();
     };

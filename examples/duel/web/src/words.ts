@@ -18,6 +18,9 @@ export function explain(error: unknown): string {
   const detail = sentence(error instanceof Error ? error.message : String(error));
   if (!(error instanceof RollbackError)) return detail;
   if (error.code === "noAnswer") return `The relay or the host does not answer. ${detail}`;
+  if (error.code === "invalidKey" && detail.includes("same identity")) {
+    return "You are already in this room, in another tab. Try again to enter as someone else.";
+  }
   return problems[error.code] ?? detail;
 }
 

@@ -165,6 +165,26 @@ test("a native guest waits for a host that reloads, and hosts the rematch", asyn
   await native.prints(/final state[^]*match \d+:/);
 });
 
+test("a spectator who inherits the room watches on once the host is back", async (t) => {
+  const host = await open(t, site);
+  const link = await invite(host);
+  const watcher = await open(t, `${link}?from=chat`);
+  await shows(host, "advice", /2 people/);
+  const native = headless(t, "--invite", link, "--wait-for-rejoin", "90");
+  await press(host, "Ready");
+  await shows(watcher, "frame", /\d\d/);
+  await host.goto("about:blank");
+  await shows(watcher, "advice", /2 people/);
+  await host.goBack();
+  await native.prints(/Player 1 joined/);
+  const rejoinedAt = Number(await shows(host, "frame", /\d\d+/));
+  await watcher.waitForFunction(
+    (frame) => Number(document.getElementById("frame")?.textContent) > frame,
+    rejoinedAt,
+    { polling: 50 },
+  );
+});
+
 test("a reloaded host rejoins, both see a pause, and a closed tab says goodbye", async (t) => {
   const host = await open(t, site, { settings: { secondsForReload: 1 } });
   const guest = await open(t, await invite(host));
@@ -252,6 +272,49 @@ test("the bot's match runs 60 frames a second on any display, with a gamepad or 
   assert.deepEqual((await run(3, 60)).held, ["right", "guard"]);
   await screen.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
   assert.deepEqual((await run(3, 60)).held, []);
+});
+
+test("a phone on its side shows the whole picture, a problem and the way on", async (t) => {
+  const device = { viewport: { width: 667, height: 320 }, hasTouch: true, isMobile: true };
+  const page = await open(t, `${site}#rbinvite2-00`, { device });
+  await shows(page, "problem", /damaged/);
+  for (const id of ["picture", "problem", "bot", "host"]) {
+    const box = await page.locator(`#${id}`).boundingBox();
+    assert.ok(box && box.x + box.width <= 667 && box.y + box.height <= 320, id);
+  }
+});
+
+test("a duplicated tab can enter as someone else, and stays that", async (t) => {
+  const host = await open(t, site);
+  const link = await invite(host);
+  const copy = await open(t, site);
+  await shows(copy, "characters", /monk/);
+  const storage = await host.evaluate(() => Object.entries(sessionStorage));
+  await copy.evaluate(
+    (entries) => Object.assign(sessionStorage, Object.fromEntries(entries)),
+    storage,
+  );
+  await copy.goto(link.replace("#", "?copy#"));
+  await shows(copy, "problem", /already in this room/);
+  await press(copy, "Try again");
+  await shows(copy, "advice", /2 people/);
+  assert.notDeepEqual(await copy.evaluate(() => Object.entries(sessionStorage)), storage);
+});
+
+test("a mistake in settings.json is named, and not blamed on the link", async (t) => {
+  const page = await open(t, site);
+  const link = await invite(page);
+  for (const [body, cause] of [
+    ['{ "relays": [], }', /settings.json is not JSON/],
+    [JSON.stringify({ ...settings, webRTC: {} }), /has "webRTC"/],
+    [JSON.stringify({ ...settings, secondsForReload: "ten" }), /must be a number/],
+    [JSON.stringify({ ...settings, webrtc: { iceServers: [{ urls: "x" }] } }), /RTCPeerConnection/],
+  ] as const) {
+    await page.route("**/settings.json", (route) => route.fulfill({ body: `\ufeff${body}\r\n` }));
+    await page.reload();
+    await shows(page, "problem", cause);
+    assert.equal(page.url(), link);
+  }
 });
 
 test("each failure gets a plain message and a way on", async (t) => {
