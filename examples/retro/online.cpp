@@ -9,7 +9,6 @@
 #include <rollback/spectator_session.hpp>
 #include <rollback/zstd.hpp>
 
-#include "common/audience.hpp"
 #include "common/key_file.hpp"
 #include "common/meeting.hpp"
 #include "retro/files.hpp"
@@ -20,7 +19,6 @@ namespace {
 
 using rollback::Address;
 using rollback::MatchStart;
-using rollback::P2PSession;
 using rollback::Result;
 using rollback::Room;
 
@@ -161,25 +159,18 @@ private:
     config.max_repairs = 20;
     config.zstd = rollback::zstd();
     if (!options_.invite) {
-      config.max_spectators = max_spectators;
       config.on_disconnect = rollback::OnDisconnect::continue_without;
     }
     return config;
   }
 
   Result<bool> play() {
-    auto session = start_->under_way ? P2PSession::join(config(), start_->players, room_)
-                                     : P2PSession::create(config(), start_->players, room_);
+    auto session = room_.play(config());
     if (!session) {
       return session.error();
     }
-    common::Audience audience;
     const auto before_tick = [&]() -> Result<bool> {
-      Result<void> done;
-      if (!options_.invite) {
-        audience.seat(room_, *session);
-        done = answer_guests();
-      }
+      Result<void> done = options_.invite ? Result<void>() : answer_guests();
       if (options_.frames > 0 && session->current_frame() >= options_.frames - 30) {
         done = session->finish(options_.frames - 1);
       }
@@ -198,6 +189,7 @@ private:
     if (!options_.watch) {
       front_.say("The second pad is taken, so you watch. To rejoin, use the same --identity.");
     }
+    // Room::spectate would take states from the guest too, and a state can attack the core.
     auto session = rollback::SpectatorSession::create(config(), 2, {start_->players[0].address()},
                                                       room_, {.start_live = true});
     return session ? front_.play(*session, {.slot = Mode::nobody, .is_online = true})

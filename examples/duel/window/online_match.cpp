@@ -7,7 +7,6 @@
 
 #include <rollback/spectator_session.hpp>
 
-#include "common/audience.hpp"
 #include "media/hud.hpp"
 #include "online/rejoin_wait.hpp"
 #include "window/match.hpp"
@@ -80,9 +79,6 @@ public:
     if (const std::optional<std::string> news = tab_ ? tab_->news() : std::nullopt) {
       notices.add(*news);
     }
-    if (start_.local_player == 0) {
-      audience_.seat(room_, session_);
-    }
     if (const Result<void> tuned = tune_delay(state); !tuned) {
       return tuned;
     }
@@ -138,7 +134,6 @@ private:
   PauseMenu menu_;
   RejoinWait wait_;
   std::optional<OpponentTab> tab_;
-  common::Audience audience_;
   bool allows_breaks_;
   int delay_;
   bool tuned_ = false;
@@ -205,7 +200,6 @@ Result<bool> run_online_match(App& app, Room& room, const rollback::MatchStart& 
 
   const TapKeeper tap_keeper;
   config.input_rules = &tap_keeper;
-  config.max_spectators = start.local_player == 0 ? static_cast<int>(room_size) - 2 : 0;
   if (waits_for_rejoin(*terms, start, tab)) {
     config.on_disconnect = rollback::OnDisconnect::continue_without;
   }
@@ -213,8 +207,7 @@ Result<bool> run_online_match(App& app, Room& room, const rollback::MatchStart& 
   if (setup.rejoining && !terms->allows_breaks) {
     return no_way_back();
   }
-  auto session = setup.rejoining ? rollback::P2PSession::join(config, start.players, room)
-                                 : rollback::P2PSession::create(config, start.players, room);
+  auto session = room.play(config);
   if (!session) {
     return session.error();
   }
