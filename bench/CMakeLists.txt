@@ -20,7 +20,7 @@ rollback_add_program(rollback_bench
   evidence_bench.cpp
   limiter_bench.cpp)
 rollback_use_internals(rollback_bench)
-rollback_sanitize_unoptimised(rollback_bench)
+rollback_optimise_lightly(rollback_bench)
 target_link_libraries(rollback_bench
   PRIVATE rollback::evidence benchmark::benchmark_main)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")

@@ -54,6 +54,7 @@ function(rollback_add_library name)
   add_library(${target} ${ARGN})
   rollback_set_options(${target})
   rollback_use_internals(${target})
+  rollback_optimise_for_tests(${target} -O2)
   target_include_directories(${target} PUBLIC
     "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
@@ -81,9 +82,18 @@ function(rollback_add_library name)
   rollback_export(${name})
 endfunction()
 
-# Under the sanitizers, optimising takes two thirds of the compiler's time. Code that does little of
-# the work does not earn that back.
-function(rollback_sanitize_unoptimised target)
+# The scripts' build, for the demo and the tests, has assertions. It is not the one to ship, and
+# most of its time goes into the optimiser.
+function(rollback_optimise_for_tests target level)
+  if(PROJECT_IS_TOP_LEVEL AND ROLLBACK_ASSERTIONS AND NOT MSVC)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:${level}>)
+  endif()
+endfunction()
+
+# For code that does too little of the work to earn back the optimiser's time. Under the sanitizers,
+# that is two thirds of the compiler's.
+function(rollback_optimise_lightly target)
+  rollback_optimise_for_tests(${target} -O1)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Sanitize>:-O0>)
 endfunction()
 

@@ -5,15 +5,18 @@ add_subdirectory(duel)
 add_subdirectory(retro)
 
 rollback_add_program(custom_transport custom_transport/main.cpp)
+rollback_optimise_lightly(custom_transport)
 target_link_libraries(custom_transport PRIVATE rollback::core)
 
 if(TARGET rollback::udp)
   rollback_add_program(minimal minimal/main.cpp)
+  rollback_optimise_lightly(minimal)
   target_link_libraries(minimal PRIVATE rollback::udp)
 endif()
 
 if(TARGET rollback::udp AND TARGET rollback::relay)
   rollback_add_program(lobby lobby/main.cpp)
+  rollback_optimise_lightly(lobby)
   target_include_directories(lobby PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
   target_link_libraries(lobby PRIVATE rollback::relay rollback::udp)
 endif()

@@ -31,7 +31,7 @@ rollback_add_program(rollback_tool
   text_input.cpp)
 set_target_properties(rollback_tool PROPERTIES OUTPUT_NAME rollback)
 rollback_use_internals(rollback_tool)
-rollback_sanitize_unoptimised(rollback_tool)
+rollback_optimise_lightly(rollback_tool)
 target_link_libraries(rollback_tool
   PRIVATE rollback::evidence CLI11::CLI11 nlohmann_json::nlohmann_json RollbackUtfcpp::RollbackUtfcpp)
 target_compile_definitions(rollback_tool PRIVATE "ROLLBACK_VERSION=\"${PROJECT_VERSION}\"")

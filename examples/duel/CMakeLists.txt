@@ -6,6 +6,7 @@ add_library(duel_rules STATIC
   rules/movement.cpp
   rules/rules.cpp)
 rollback_set_options(duel_rules)
+rollback_optimise_for_tests(duel_rules -O1)
 target_include_directories(duel_rules PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/examples")
 target_link_libraries(duel_rules PUBLIC rollback::core)
 
@@ -56,7 +57,7 @@ if(TARGET SDL2::SDL2 AND TARGET rollback::rollback)
     window/recording.cpp
     window/replay_viewer.cpp
     window/ticket.cpp)
-  rollback_sanitize_unoptimised(duel)
+  rollback_optimise_lightly(duel)
   target_link_libraries(duel PRIVATE duel_rules rollback::rollback rollback::lan Threads::Threads
     $<TARGET_NAME_IF_EXISTS:SDL2::SDL2main> SDL2::SDL2)
   target_compile_definitions(duel PRIVATE $<$<BOOL:${MSVC}>:_CRT_SECURE_NO_WARNINGS>)
@@ -80,6 +81,6 @@ rollback_add_program(duel_headless
   headless/options.cpp
   headless/room_series.cpp
   online/character_select.cpp)
-rollback_sanitize_unoptimised(duel_headless)
+rollback_optimise_lightly(duel_headless)
 target_link_libraries(duel_headless
   PRIVATE duel_rules example_transports rollback::relay CLI11::CLI11)

@@ -13,11 +13,12 @@ endif()
 
 add_library(retro_emulator STATIC core.cpp emulator.cpp terms.cpp)
 rollback_set_options(retro_emulator)
+rollback_optimise_for_tests(retro_emulator -O1)
 target_include_directories(retro_emulator PUBLIC "${PROJECT_SOURCE_DIR}/examples")
 target_include_directories(retro_emulator SYSTEM PUBLIC "${LIBRETRO_INCLUDE_DIR}")
 target_link_libraries(retro_emulator PUBLIC rollback::core SDL2::SDL2)
 
 rollback_add_program(retro front_end.cpp main.cpp offline.cpp online.cpp options.cpp window.cpp)
-rollback_sanitize_unoptimised(retro)
+rollback_optimise_lightly(retro)
 target_link_libraries(retro PRIVATE $<TARGET_NAME_IF_EXISTS:SDL2::SDL2main> retro_emulator
   rollback::rollback rollback::relay rollback::zstd CLI11::CLI11)

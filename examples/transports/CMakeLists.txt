@@ -1,6 +1,7 @@
 # Every transport of this build behind one class, for duel_headless and the comparison.
 add_library(example_transports STATIC carriers.cpp envelope_guard.cpp transport.cpp)
 rollback_set_options(example_transports)
+rollback_optimise_lightly(example_transports)
 target_include_directories(example_transports PUBLIC "${PROJECT_SOURCE_DIR}/examples")
 target_link_libraries(example_transports PUBLIC rollback::rollback)
 

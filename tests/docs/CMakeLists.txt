@@ -42,5 +42,6 @@ set_tests_properties(tutorial PROPERTIES PASS_REGULAR_EXPRESSION "finished: ")
 
 foreach(target manual_snippets tutorial)
   add_dependencies(${target} manual_code)
+  rollback_optimise_lightly(${target})
   set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endforeach()

@@ -13,6 +13,7 @@ rollback_add_program(fault_sim
   ../support/allocations.cpp)
 set_source_files_properties(../support/allocations.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 rollback_use_internals(fault_sim)
+rollback_optimise_for_tests(fault_sim -O2)
 target_link_libraries(fault_sim PRIVATE rollback::evidence RollbackSodium::RollbackSodium)
 if(TARGET rollback::zstd)
   target_link_libraries(fault_sim PRIVATE rollback::zstd)

@@ -4,17 +4,19 @@ cmake_minimum_required(VERSION 3.21)
 
 file(REMOVE_RECURSE "${OUTPUT_DIR}")
 
+# It downloads crates, and takes most of a minute to compile them.
+if(NOT DEFINED ENV{ROLLBACK_REQUIRE_INTEROP})
+  message("Skipping the interop tests: ROLLBACK_REQUIRE_INTEROP is not set.")
+  return()
+endif()
+
 find_program(cargo cargo)
 if(cargo)
   execute_process(COMMAND "${cargo}" --version OUTPUT_VARIABLE banner ERROR_QUIET)
   string(REGEX MATCH "[0-9]+\\.[0-9]+" version "${banner}")
 endif()
 if(NOT version OR version VERSION_LESS 1.86)
-  if(DEFINED ENV{ROLLBACK_REQUIRE_INTEROP})
-    message(FATAL_ERROR "ROLLBACK_REQUIRE_INTEROP is set, and cargo 1.86 or later was not found.")
-  endif()
-  message("Skipping the interop tests: cargo 1.86 or later was not found.")
-  return()
+  message(FATAL_ERROR "ROLLBACK_REQUIRE_INTEROP is set, and cargo 1.86 or later was not found.")
 endif()
 
 # Both builds write the same file, and other build trees use the folder too.

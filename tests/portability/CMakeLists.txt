@@ -1,2 +1,3 @@
 rollback_add_program(replay_checksums replay_checksums.cpp)
+rollback_optimise_lightly(replay_checksums)
 target_link_libraries(replay_checksums PRIVATE duel_rules)
