@@ -22,7 +22,7 @@ std::string find_program(HotJoinMode mode) {
   std::filesystem::path program =
       mode == HotJoinMode::off ? ROLLBACK_PLAIN_PEER : ROLLBACK_HOT_JOIN_PEER;
   if (!std::filesystem::exists(program)) {
-    std::cout << "The Rust peer is not built. `ctest -R interop` builds it, given cargo.\n";
+    std::cout << "The Rust peer is not built. Run: ROLLBACK_REQUIRE_INTEROP=1 ctest -R interop\n";
     std::exit(std::getenv("ROLLBACK_REQUIRE_INTEROP") == nullptr ? ROLLBACK_SKIPPED : EXIT_FAILURE);
   }
   return program.make_preferred().string();
