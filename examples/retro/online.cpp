@@ -143,6 +143,9 @@ private:
         if (room_.start_match(slots, announcement())) {  // It fails if that guest has left again.
           start_ = room_.next_match();
         }
+      } else if (room_.members().size() > max_spectators + 2 &&
+                 (!start_ || greeting->from != start_->players[1].address())) {
+        static_cast<void>(room_.remove_member(greeting->from));  // It has the spare place.
       }
     }
     return {};

@@ -79,8 +79,22 @@ online() {
   [ -s host.rbk.incident ]
 }
 
+# The room's last place is for a guest who comes back after a crash.
+crowd() {
+  "$tool" relay --listen 127.0.0.1:0 >crowd-relay.log 2>&1 &
+  local relay invite who
+  relay=$(await_report $! crowd-relay.log '.*listening on ')
+  "${play[@]}" --relay "$relay" >crowd-host.log 2>&1 &
+  invite=$(await_report $! crowd-host.log 'invite: ')
+  for who in guest watcher-{1..6}; do
+    "${play[@]}" --invite "$invite" >"crowd-$who.log" 2>&1 &
+    await_report $! "crowd-$who.log" 'frame ' >/dev/null
+  done
+  ends_with 2 'removed us' timeout 30 "${play[@]}" --invite "$invite" --watch
+}
+
 cases=()
-for case in offline mistakes online; do
+for case in offline mistakes online crowd; do
   (
     trap stop_jobs EXIT
     "$case"
