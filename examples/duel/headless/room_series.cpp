@@ -73,11 +73,11 @@ Result<bool> play_in_room(const Options& options, const std::optional<rollback::
       return start.error();
     }
     const std::optional<Terms> terms = Terms::read(start->settings);
-    if (!terms || start->players.size() != 2 || start->local_player < 0) {
-      return rollback::Error(rollback::ErrorCode::wrong_game,
-                             terms && start->players.size() == 2
-                                 ? "the host is playing another guest"
-                                 : "the host is playing something else");
+    if (!terms || start->players.size() != 2) {
+      return rollback::Error(rollback::ErrorCode::wrong_game, "the host is playing something else");
+    }
+    if (start->local_player < 0) {
+      return rollback::Error(rollback::ErrorCode::wrong_game, "the host is playing another guest");
     }
     std::cout << "match " << start->number << ": " << traits_of(terms->characters[0]).name
               << " against " << traits_of(terms->characters[1]).name << ", with a delay of "
